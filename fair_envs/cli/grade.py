@@ -14,8 +14,8 @@ from fair_envs.cli.output import new_table, print_table, progress_bar, say
 if TYPE_CHECKING:
     from fair_envs.course.marks import Grade
 
-#: The envs share one Python process, which more submissions than this would only wait for.
-MOST_USEFUL_JOBS = 4
+#: Each job may take the rubric's whole memory limit.
+MOST_DEFAULT_JOBS = 4
 
 
 def print_grades(grades: Sequence["Grade"]) -> None:
@@ -66,7 +66,7 @@ def command(
         elif seed == PRACTICE_SEED:
             say(f"Seed {seed} is the one that students practise on. For real marks, choose a long number of your own.")
         bar = progress.add_task("marking", total=len(submissions))
-        jobs = jobs or min(cpu_count(), MOST_USEFUL_JOBS)
+        jobs = jobs or min(cpu_count(), MOST_DEFAULT_JOBS)
         grades = Grader(rules, seed).mark_all(submissions, jobs, partial(progress.advance, bar))
     everybody = grades if people is None else against_roster(grades, submissions, people)
     print_grades(everybody)

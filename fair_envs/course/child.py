@@ -1,16 +1,13 @@
-"""What runs in a submission's process: load its ``Agent``, and answer the grader's calls.
-
-Calls arrive pickled. Answers go back as JSON, which can run no code in the grader.
-"""
+"""What runs in a submission's process: load its ``Agent``, and answer the grader's calls."""
 
 import importlib
 import io
-import json
 import multiprocessing
 import os
 import pickle
 import random
 import signal
+import socket
 import sys
 import threading
 import traceback
@@ -20,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from fair_envs.core.agent import Hold
+from fair_envs.course.wire import encode_answer, unpack
 
 MAX_ERROR_LENGTH = 400
 
@@ -68,8 +66,8 @@ class Host:
         self.agent.reset(problem, rng)
         return {}
 
-    def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> dict[str, Any]:
-        action = self.agent.act(observation, reward, info)
+    def act(self, *step: Any) -> dict[str, Any]:
+        action = self.agent.act(*unpack(*step))
         return {"action": action.action, "periods": action.periods} if type(action) is Hold else {"action": action}
 
     def report(self) -> dict[str, Any]:
@@ -108,26 +106,20 @@ def _seed_globals(seed: int) -> None:
         torch.default_generator.manual_seed(seed)
 
 
-def _plain(value: Any) -> Any:
-    if not hasattr(value, "tolist"):
-        raise TypeError(f"act() must return an action made of numbers, not a {type(value).__name__}")
-    return value.tolist()
-
-
 def _end_with_grader() -> None:
     if grader := multiprocessing.parent_process():
         grader.join()
         os._exit(1)
 
 
-def serve(connection: Any, folder: Path) -> None:
+def serve(line: socket.socket, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the grader's to handle
     threading.Thread(target=_end_with_grader, daemon=True).start()
-    host, encode = Host(folder), json.JSONEncoder(default=_plain).encode
+    host, calls = Host(folder), line.makefile("rb")
     while True:
-        method, arguments = pickle.loads(connection.recv_bytes())
+        method, arguments = pickle.load(calls)
         try:
-            answer = encode(getattr(host, method)(*arguments))
+            answer = encode_answer(getattr(host, method)(*arguments))
         except BaseException as error:
-            answer = encode({"error": host.explain(error)})
-        connection.send_bytes(answer.encode("ascii"))
+            answer = encode_answer({"error": host.explain(error)})
+        line.sendall(answer)

@@ -1,10 +1,11 @@
-"""Marking submissions. The envs and their seeds stay in this process."""
+"""Marking submissions. The envs and their seeds never enter a submission's process."""
 
+import operator
 import tempfile
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from fair_envs.core.errors import InputError
 from fair_envs.core.seeds import digest, scoring_seed
 from fair_envs.course.child import MAX_ERROR_LENGTH
 from fair_envs.course.limits import Stopped
+from fair_envs.course.markers import Markers
 from fair_envs.course.marks import Grade, Ladder, Play, mark_part
 from fair_envs.course.remote import AgentError, RemoteAgent
 from fair_envs.course.rubric import Part, Rubric
@@ -37,36 +39,37 @@ class Grader:
     def __init__(self, rubric: Rubric, seed: int) -> None:
         self.rubric, self.seed = rubric, seed
         self.ladders = [Ladder.measure(part, seed) for part in rubric.parts]
-        self._cancelled = threading.Event()
 
     def mark_all(
         self, submissions: Sequence[Submission], jobs: int = 1, on_marked: Callable[[], None] = lambda: None
     ) -> list[Grade]:
-        """Threads are enough, since each mostly waits for its submission's process."""
-        self._cancelled.clear()
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            futures = [pool.submit(self.mark, submission) for submission in submissions]
-            for future in as_completed(futures):
-                future.result()
-                on_marked()
-        except BaseException:
-            self._cancelled.set()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return [future.result() for future in futures]
+        """Each job plays its envs in a process of its own, since threads would queue for this one's interpreter."""
+        if (jobs := min(jobs, len(submissions))) > 1:
+            with closing(Markers(jobs)) as markers:
+                return markers.map(partial(self._mark, run=markers.call), submissions, on_marked)
+        grades = []
+        for submission in submissions:
+            grades.append(self.mark(submission))
+            on_marked()
+        return grades
 
     def mark(self, submission: Submission) -> Grade:
+        return self._mark(submission, run=operator.call)
+
+    def _mark(self, submission: Submission, run: Callable[..., Grade]) -> Grade:
         with tempfile.TemporaryDirectory(prefix="fair-envs-", ignore_cleanup_errors=True) as scratch:
             try:
                 folder = unpack(submission, Path(scratch))
-                with closing(RemoteAgent(folder, self.rubric.limits, self._cancelled)) as agent:
-                    return self._examine(submission, agent)
+                # An open zip cannot be sent to another process.
+                return run(self._mark_folder, replace(submission, members=()), folder)
             except (Stopped, AgentError) as reason:
                 return Grade(
                     submission.student, 0.0, (f"Not marked. {reason}",), (), (*submission.flags, "did not run")
                 )
+
+    def _mark_folder(self, submission: Submission, folder: Path) -> Grade:
+        with closing(RemoteAgent(folder, self.rubric.limits)) as agent:
+            return self._examine(submission, agent)
 
     def _examine(self, submission: Submission, agent: RemoteAgent) -> Grade:
         rubric, notes, flags = self.rubric, [], [*submission.flags]

@@ -1,12 +1,14 @@
 """Holding a process to limits on time and memory, by watching it: Windows and macOS lack the calls to set them."""
 
+import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 
-#: the longest wait between two looks at the process
+#: the wait between two looks at the process
 WATCH_SECONDS = 0.05
 #: listing a process's descendants reads the whole process table, so it is done less often
 FAMILY_SECONDS = 1.0
@@ -29,29 +31,53 @@ class Stopped(Exception):
 
 
 class Watch:
-    """Follows a process and those that it starts."""
+    """Follows a process and those that it starts, from a thread of its own, and kills them all at a limit."""
 
-    def __init__(self, pid: int, limits: Limits) -> None:
+    def __init__(self, pid: int, limits: Limits, on_breach: Callable[[], None]) -> None:
+        #: the limit that was passed, as feedback
+        self.breach: str | None = None
+        #: the number of the call whose answer is awaited, or 0
+        self.awaited = 0
         self._process = psutil.Process(pid)
         self._family = {self._process}
-        self._memory_mb = limits.memory_mb
-        self._looked = self._listed = time.monotonic()
-        self._used = 0.0
+        self._memory_mb, self._on_breach = limits.memory_mb, on_breach
+        self._listed = time.monotonic()
+        self._lock, self._ended = threading.Lock(), threading.Event()
         self.allow(limits.startup_seconds, "starting up (importing agent.py and making an Agent)")
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._thread.start()
 
     def allow(self, seconds: float, activity: str) -> None:
         """Start a new allowance."""
-        self._allowed, self._activity = seconds, activity
-        self._deadline = time.monotonic() + CLOCK_FACTOR * seconds
-        self._slept = 0.0
-        self._used = self._measure()[0]
+        with self._lock:
+            self._allowed, self._activity = seconds, activity
+            self._deadline = time.monotonic() + CLOCK_FACTOR * seconds
+            self._slept = 0.0
+            self._used = self._measure()[0]
 
-    def check(self, *, silent: bool) -> None:
-        """Raise ``Stopped`` if a limit is passed. ``silent``: no answer has come for ``WATCH_SECONDS``."""
+    def close(self) -> None:
+        """Kill the processes."""
+        self._ended.set()
+        self._thread.join()
+
+    def _follow(self) -> None:
+        last_awaited = 0
+        while not self.breach and not self._ended.wait(WATCH_SECONDS):
+            awaited = self.awaited
+            with self._lock:
+                self.breach = self._look(silent=0 < awaited == last_awaited)
+            last_awaited = awaited
+        with self._lock:
+            self._list_family()
+        for process in self._family:
+            with suppress(psutil.Error):
+                process.kill()
+        if self.breach:
+            self._on_breach()
+
+    def _look(self, *, silent: bool) -> str | None:
+        """``silent``: no answer has come since the last look."""
         now = time.monotonic()
-        if not silent and now - self._looked < WATCH_SECONDS:
-            return
-        self._looked = now
         if now - self._listed > FAMILY_SECONDS:
             self._list_family()
         with suppress(psutil.Error):
@@ -59,21 +85,16 @@ class Watch:
                 self._slept += WATCH_SECONDS
         seconds, megabytes = self._measure()
         if megabytes > self._memory_mb:
-            raise Stopped(
+            return (
                 f"It passed the memory limit of {self._memory_mb:,g} MB. "
                 "Look for a huge array, or a list that grows without end."
             )
         if seconds - self._used + self._slept > self._allowed or now > self._deadline:
-            raise Stopped(
+            return (
                 f"It passed the time limit of {self._allowed:g} s for {self._activity}. "
                 "Look for an endless loop, a wait, or slow work that is repeated at every step."
             )
-
-    def kill(self) -> None:
-        self._list_family()
-        for process in self._family:
-            with suppress(psutil.Error):
-                process.kill()
+        return None
 
     def _list_family(self) -> None:
         self._listed = time.monotonic()

@@ -1,13 +1,12 @@
 """An agent that lives in another process, as the grader sees it."""
 
-import json
 import multiprocessing
 import os
-import pickle
+import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,9 +16,9 @@ import numpy as np
 from fair_envs.core.agent import Hold
 from fair_envs.core.seeds import REPEATABLE_ENVIRONMENT
 from fair_envs.course.child import serve
-from fair_envs.course.limits import WATCH_SECONDS, Limits, Stopped, Watch
+from fair_envs.course.limits import Limits, Stopped, Watch
+from fair_envs.course.wire import exchange, pack
 
-MAX_ANSWER_BYTES = 2**16
 CHILD_ENVIRONMENT = {**REPEATABLE_ENVIRONMENT, "MPLBACKEND": "agg"}
 _STARTING = threading.Lock()
 
@@ -46,21 +45,21 @@ def _nothing_to_inherit() -> Iterator[None]:
 
 
 class RemoteAgent:
-    """Runs ``folder/agent.py``, with a new ``Agent`` at each reset. Setting ``cancelled`` stops it."""
+    """Runs ``folder/agent.py``, with a new ``Agent`` at each reset."""
 
-    def __init__(self, folder: Path, limits: Limits, cancelled: threading.Event) -> None:
-        self._limits, self._cancelled = limits, cancelled
+    def __init__(self, folder: Path, limits: Limits) -> None:
+        self._limits, self._calls = limits, 0
+        self._line, theirs = socket.socketpair()
         context = multiprocessing.get_context("spawn")
-        self._connection, theirs = context.Pipe()
         self._process = context.Process(target=serve, args=(theirs, folder.resolve()), daemon=True)
         with _nothing_to_inherit(), theirs:
             self._process.start()
             assert self._process.pid is not None
-            self._watch = Watch(self._process.pid, limits)
+            self._watch = Watch(self._process.pid, limits, self._hang_up)
 
     def close(self) -> None:
-        self._watch.kill()
-        self._connection.close()
+        self._watch.close()
+        self._line.close()
         self._process.join()
 
     def load(self, problem: Any) -> tuple[list[str], str | None]:
@@ -74,7 +73,7 @@ class RemoteAgent:
         self._call("reset", problem, rng)
 
     def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> Any:
-        answer = self._call("act", observation, reward, info)
+        answer = self._call("act", *pack(observation, reward, info))
         return Hold(answer.get("action"), answer["periods"]) if "periods" in answer else answer.get("action")
 
     def report(self) -> tuple[int, list[str]]:
@@ -83,20 +82,19 @@ class RemoteAgent:
         printed = answer.get("printed")
         return printed if isinstance(printed, int) else 0, _texts(answer.get("borrowed"))
 
+    def _hang_up(self) -> None:
+        """Ends a wait for an answer, even if a stray process still holds the other end."""
+        with suppress(OSError):
+            self._line.shutdown(socket.SHUT_RDWR)
+
     def _call(self, method: str, *arguments: Any) -> dict[str, Any]:
+        self._watch.awaited = self._calls = self._calls + 1
         try:
-            self._connection.send_bytes(pickle.dumps((method, arguments)))
-            answered = False
-            while not answered:
-                answered = self._connection.poll(WATCH_SECONDS)
-                self._watch.check(silent=not answered)
-                if self._cancelled.is_set():
-                    raise Stopped("Marking was interrupted.")
-            answer = json.loads(self._connection.recv_bytes(MAX_ANSWER_BYTES))
+            answer = exchange(self._line, (method, arguments))
         except (EOFError, ConnectionError):
-            raise Stopped("Its process ended in mid-call, as after os._exit() or a crash in compiled code.") from None
-        except (OSError, ValueError, RecursionError):
-            answer = None
+            crash = "Its process ended in mid-call, as after os._exit() or a crash in compiled code."
+            raise Stopped(self._watch.breach or crash) from None
+        self._watch.awaited = 0
         if not isinstance(answer, dict):
             raise Stopped("Its answer was far too long for an action, or could not be read.")
         if "error" in answer:

@@ -26,7 +26,7 @@ _replies: IO[bytes] | None = None
 class Stopped(Exception):
     """The child ran out of time, or died, in the step that it last announced."""
 
-    def __init__(self, step: Any, seconds: float, exit_code: int | None) -> None:
+    def __init__(self, step: Any, seconds: float | None, exit_code: int | None) -> None:
         super().__init__(step, seconds, exit_code)
         self.step, self.seconds = step, seconds
         #: ``None`` if it ran out of time
@@ -51,7 +51,7 @@ class Interpreter:
                 self._messages.put(pickle.load(replies))
         self._messages.put((_ENDED, None))
 
-    def call(self, function: Callable[..., Any], *arguments: Any, seconds: float) -> Any:
+    def call(self, function: Callable[..., Any], *arguments: Any, seconds: float | None) -> Any:
         """The function has ``seconds`` until it returns or calls ``announce``. What it raises is raised here."""
         assert self._process.stdin is not None
         with suppress(OSError):  # a dead child is reported below

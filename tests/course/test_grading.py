@@ -81,11 +81,16 @@ def test_a_troubled_class_is_marked_to_the_end(grade, tmp_path):
             "hog.py": ACTING.format(
                 "self.kept = [bytearray(b'x') * 10**7 for _ in range(150)]; import time; time.sleep(2); return 0"
             ),
+            "sleeps.py": ACTING.format("import time; time.sleep(1000)"),
+            "dies.py": ACTING.format("import os; os._exit(1)"),
+            "rambles.py": ACTING.format("return [0] * 100_000"),
             "quits.py": ACTING.format("import sys; sys.exit(3)"),
             "empty/notes.txt": "I forgot.",
             "grabs.py": ACTING.format("return 1"),
             "copies.py": "from baselines.secretary.pace import Pace as Agent\n",
         },
+        "--jobs",
+        2,
         "--roster",
         tmp_path / "roster.csv",
     )
@@ -94,7 +99,10 @@ def test_a_troubled_class_is_marked_to_the_end(grade, tmp_path):
     causes = {
         "syntax": "SyntaxError",
         "loop": "time limit",
+        "sleeps": "time limit",
         "hog": "memory",
+        "dies": "process ended",
+        "rambles": "too long",
         "quits": "exit",
         "empty": "agent.py",
         "absent": "submi",
