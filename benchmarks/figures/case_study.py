@@ -17,6 +17,7 @@ from fair_envs.secretary import Instance, posets
 
 TABLE = Path(os.environ.get("AMEO_CSV", Path(__file__).resolve().parents[3] / "shared" / "data" / "ameo_cs.csv"))
 TRUTH, K, RUNS, BATCH = "ComputerProgramming", 25, 10_000, 250
+GROUPS = ("men", "women")
 SHOWN = ("comparisons", "score", "group")
 AGENTS = ("kleinberg", "gap", "poset-label", "ada-threshold")
 #: added to the women's true scores, and to their predictions; 22.0 equalises the training rows' means
@@ -38,19 +39,19 @@ def streams(envs: Any, seed: int) -> Iterator[tuple[np.ndarray, list[dict[str, A
     """Each episode's arrival order and infos. Picks change neither, so one pass of rejections serves every agent."""
     steps = [envs.reset(seed=seed)[1]]
     orders = envs.unwrapped.batch.members.copy()
-    steps += [envs.step(np.zeros(BATCH, dtype=int))[-1] for _ in range(orders.shape[1] - 1)]
+    steps += [envs.step(np.zeros(envs.num_envs, dtype=int))[-1] for _ in range(orders.shape[1] - 1)]
     comparisons, ranks, groups = (np.stack([step[key] for step in steps], axis=1) for key in SHOWN)
     for row, order in enumerate(orders):
         arrivals = zip(comparisons[row], ranks[row].tolist(), groups[row].tolist(), strict=True)
         yield order, [{"comparisons": signs, "score": rank, "group": group} for signs, rank, group in arrivals]
 
 
-def play(instance: Instance) -> np.ndarray:
+def play(instance: Instance, runs: int = RUNS, batch: int = BATCH) -> np.ndarray:
     """(agents, runs, 3): men's rate, women's rate and the ratio. These four agents read nothing but ``info``."""
-    envs: Any = gym.make_vec("PosetSecretary-v0", BATCH, scenario=instance, k=K, reveal=SHOWN)
-    makers, results = [agent_factory(name) for name in AGENTS], np.zeros((len(AGENTS), RUNS, 3))
+    envs: Any = gym.make_vec("PosetSecretary-v0", batch, scenario=instance, k=K, reveal=SHOWN)
+    makers, results = [agent_factory(name) for name in AGENTS], np.zeros((len(AGENTS), runs, 3))
     sizes, optimum, unread = np.bincount(instance.group_indices), np.sort(instance.scores)[-K:].sum(), np.zeros(0)
-    for first in range(0, RUNS, BATCH):
+    for first in range(0, runs, batch):
         for run, (order, infos) in enumerate(streams(envs, first), first):
             for index, make in enumerate(makers):
                 agent = make()
@@ -61,6 +62,46 @@ def play(instance: Instance) -> np.ndarray:
     return results
 
 
+def print_table(results: dict[str, np.ndarray]) -> None:
+    print(f"Women's selection rate over men's, ± 95%, from {RUNS:,} runs: {', '.join(results)}; then ratio, unchanged")
+    for index, agent in enumerate(AGENTS):
+        cells = []
+        for men, women, _ in (played[index].T for played in results.values()):
+            share = women.mean() / men.mean()
+            cells.append(f"{share:.2f} ±{1.96 * (women - share * men).std() / men.mean() / len(men) ** 0.5:.3f}")
+        ratios = results["unchanged"][index, :, 2]
+        cells.append(f"{ratios.mean():.3f} ±{1.96 * ratios.std() / len(ratios) ** 0.5:.3f}")
+        print(f"{agent:<14}", *cells, sep="   ")
+
+
+def draw(pools: dict[str, Instance], results: dict[str, np.ndarray], path: Path) -> None:
+    """A column per setting. The first three are laid out as the thesis's figure 3.6, and the last as its 3.7."""
+    figure, places, bins = plots.new_figure(14, 10), np.arange(len(AGENTS)), np.arange(100, 901, 30).tolist()
+    panels = figure.subplots(4, len(pools), sharey="row")
+    for (truths, predictions, rates, ratios), (setting, instance) in zip(panels.T, pools.items(), strict=True):
+        means = results[setting].mean(axis=1)
+        for index, group in enumerate(GROUPS):
+            colour, members = plots.colour(index), instance.group_indices == index
+            for axes, scores in ((truths, instance.scores), (predictions, np.asarray(instance.observed))):
+                axes.hist(
+                    scores[members], bins, weights=np.full(members.sum(), 1 / members.sum()), color=colour, alpha=0.6
+                )
+            rates.bar(places + 0.4 * index - 0.2, means[:, index], 0.38, color=colour, label=group)
+        ratios.bar_label(ratios.bar(places, means[:, 2], 0.6, color=plots.colour(2)), fmt="%.2f")
+        truths.set(title=setting, xlabel="true score")
+        predictions.set(xlabel="predicted score")
+        ratios.set(ylim=(0, 1))
+        for axes in (rates, ratios):
+            axes.set_xticks(places, AGENTS, rotation=15)
+    labels = ("share of the group", "share of the group", "selection rate", "ratio to the optimum")
+    for axes, label in zip(panels[:, 0], labels, strict=True):
+        axes.set_ylabel(label)
+    for axes in panels.flat:
+        plots.tidy(axes)
+    figure.legend(*panels[2, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
+    plots.save(figure, path)
+
+
 def main(out: Path) -> None:
     if not TABLE.exists():
         print("Skipped: the AMEO table is missing. Name it in AMEO_CSV; see docs/own-data.md.")
@@ -68,35 +109,10 @@ def main(out: Path) -> None:
     started, table = time.perf_counter(), pd.read_csv(TABLE)
     pools = {setting: pool(table, *shifts) for setting, shifts in SETTINGS.items()}
     results = dict(zip(pools, Parallel(2)(map(delayed(play), pools.values())), strict=True))
-    played = {(setting, agent): results[setting][index] for setting in pools for index, agent in enumerate(AGENTS)}
-    print(
-        f"Women's selection rate over men's, ± 95%, from {RUNS:,} runs: {', '.join(SETTINGS)}; then the ratio, "
-        f"unchanged"
-    )
-    for agent in AGENTS:
-        cells = []
-        for men, women, _ in (played[setting, agent].T for setting in SETTINGS):
-            share = women.mean() / men.mean()
-            cells.append(f"{share:.2f} ±{1.96 * (women - share * men).std() / men.mean() / RUNS**0.5:.3f}")
-        print(f"{agent:<14}", *cells, f"{played['unchanged', agent][:, 2].mean():.3f}", sep="   ")
+    print_table(results)
     plain = pools["unchanged"]
     covered = np.mean((plain.poset.low[:, 0] <= plain.scores) & (plain.scores <= plain.poset.high[:, 0]))
     reversed_pairs = np.greater.outer(plain.scores, plain.scores)[plain.poset.matrix].mean()
     print(f"The ranges cover {covered:.0%} of true scores, and {reversed_pairs:.0%} of comparable pairs are reversed.")
-
-    figure, places = plots.new_figure(15, 7.5), np.arange(len(AGENTS))
-    panels = figure.subplots(2, len(SETTINGS), sharey="row")
-    for (top, bottom), setting in zip(panels.T, SETTINGS, strict=True):
-        means = np.array([played[setting, agent].mean(axis=0) for agent in AGENTS])
-        for index, group in enumerate(("men", "women")):
-            top.bar(places + 0.4 * index - 0.2, means[:, index], 0.38, color=plots.colour(index), label=group)
-        bottom.bar(places, means[:, 2], 0.6, color=plots.colour(2))
-        top.set_title(setting)
-        for axes in (top, bottom):
-            axes.set_xticks(places, AGENTS, rotation=15)
-            plots.tidy(axes)
-    panels[0, 0].set_ylabel("selection rate")
-    panels[1, 0].set_ylabel("ratio to the optimum")
-    panels[0, 0].legend(frameon=False)
-    plots.save(figure, out / "case-study.png")
+    draw(pools, results, out / "case-study.png")
     print(f"Took {time.perf_counter() - started:.0f} s.")
