@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from fair_envs.knapsack.instance import Instance
 #: on a price, per unit of the largest cost. Only budgets that cannot be met reach it.
 PRICE_CAP = 1e4
 ACCURACY = 1e-10
+#: per instance; each holds a row for every cell
+KEPT_OPTIMA = 4
 
 
 class Law(NamedTuple):
@@ -130,8 +133,22 @@ def solve(law: Law, limits: np.ndarray, cap: float) -> Mixture:
         cuts.append(new)
 
 
+_solved: WeakKeyDictionary[Instance, dict[tuple[bytes, bytes], KnapsackOptimum]] = WeakKeyDictionary()
+
+
 def solve_costs(costs: Costs, instance: Instance) -> KnapsackOptimum:
-    table, limits = costs.tables(instance.masses[None])[0], costs.limits
+    """Envs on one instance share the answer, since the court's takes seconds and each agent has an env of its own."""
+    table, solved = costs.tables(instance.masses[None])[0], _solved.setdefault(instance, {})
+    key = table.tobytes(), costs.limits.tobytes()
+    if (optimum := solved.get(key)) is None:
+        if len(solved) >= KEPT_OPTIMA:
+            solved.clear()
+        optimum = solved[key] = _optimum(costs, instance, table)
+    return optimum
+
+
+def _optimum(costs: Costs, instance: Instance, table: np.ndarray) -> KnapsackOptimum:
+    limits = costs.limits
     # In units of each cost's own size, so that one cap and one accuracy serve money and rates alike.
     sizes = np.abs(table).max(axis=(0, 1, 2))
     sizes[sizes == 0] = 1

@@ -87,3 +87,11 @@ def test_budgets_that_no_policy_can_meet_are_refused():
 def test_an_empty_group_is_refused():
     with pytest.raises(InputError, match="empty"):
         oracle(scenario=Instance(np.eye(2), [0, 0], np.full((2, 2), 0.5), group_names=["a", "b"]))
+
+
+def test_envs_share_an_optimum_only_if_their_costs_and_limits_agree():
+    tight, loose, again = (oracle(scenario="parity", tolerance=tolerance) for tolerance in (0.05, 0.6, 0.05))
+    other_costs = oracle(scenario="parity", tolerance=0.05, criterion="equal-opportunity")
+    assert again is tight
+    assert [tight.value, loose.value] == pytest.approx([0.59911875, 0.615], abs=1e-6)
+    assert other_costs.value != pytest.approx(tight.value, abs=1e-4)
