@@ -5,18 +5,22 @@ BIN = $(VENV)/bin
 # Packages are installed without bytecode, which is quicker, so the modules in use must be free to cache theirs.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow docs
+.PHONY: demo test lint pytest test-slow docs
 
 demo: $(VENV)/base.stamp
 	$(BIN)/fair-envs run secretary/admissions --plot demo.png
 
 test: $(VENV)/dev.stamp
+	$(MAKE) --jobs 2 pytest lint docs
+
+pytest: $(VENV)/dev.stamp
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+lint: $(VENV)/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
-	$(BIN)/mkdocs build --strict
 
 test-slow: $(VENV)/dev.stamp
 	$(BIN)/pytest -n auto -m slow
@@ -31,8 +35,8 @@ $(VENV)/base.stamp: setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-# torch goes first, so that stable-baselines3 does not choose the build.
+# torch goes first, so that stable-baselines3 does not choose the build. uv takes a seventh of pip's time for the rest.
 $(VENV)/dev.stamp: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[rl,cluster,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile torch==2.13.0 uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[rl,cluster,dev]"
 	touch $@

@@ -18,7 +18,7 @@ main(["run", "secretary/admissions", "--agent", "pretrained", "--agent", "pretra
 
 def test_the_wheel_holds_the_data_and_no_solutions_and_runs_without_torch(tmp_path):
     shutil.copytree(
-        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info")
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "site", "*.egg-info")
     )
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "source"],
@@ -30,7 +30,8 @@ def test_the_wheel_holds_the_data_and_no_solutions_and_runs_without_torch(tmp_pa
         wheel.extractall(tmp_path / "installed")
     sources = [path for package in ("fair_envs", "baselines") for path in (tmp_path / "source" / package).rglob("*")]
     assert packed == {path.relative_to(tmp_path / "source").as_posix() for path in sources if path.is_file()}
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "installed")}
+    # Kernels at a new path would compile again, which takes longer than interpreting two episodes.
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "installed"), "NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run(
         [sys.executable, "-c", WITHOUT_TORCH], cwd=tmp_path, env=environment, capture_output=True, text=True
     )

@@ -10,6 +10,7 @@ def regret(task, agent, episodes, **settings):
     return evaluate(task, agent, episodes, **settings).summary()["regret"]
 
 
+@pytest.mark.slow
 def test_stock_ppo_beats_first_k():
     envs = make_vec_env("PosetSecretary-v0", 8, seed=0, env_kwargs={"n": 30, "k": 3})
     model = PPO("MlpPolicy", envs, n_steps=256, batch_size=256, learning_rate=1e-3, seed=0).learn(40_000)
