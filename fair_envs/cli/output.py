@@ -49,7 +49,7 @@ def new_table(*headers: str) -> Table:
 def print_table(table: Table) -> None:
     """At its full width: a number cut short would be a wrong number."""
     output = console()
-    output.width = output.measure(table, options=output.options.update_width(10_000)).maximum
+    output.width = 10_000
     output.print(table, soft_wrap=False)
 
 
