@@ -4,13 +4,16 @@ Short streams and general orders keep a table: entering an arrival adds it to th
 a loop that vectorises. Long range orders use Fenwick trees over ranked endpoints, at O(log n) a step.
 """
 
+from typing import cast
+
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
 from fair_envs.secretary.layout import BLOCK, HIGH, LOW
 
-#: the first of two slots, (above, below), each a tree or a bit field of the table
-ARRIVED, PICKED = 0, 2
+#: The first of two slots, (above, below), each a tree or a bit field of the table. Numba would compile a function
+#: again for each plain int that it is called with.
+ARRIVED, PICKED = cast(tuple[int, int], (np.int64(0), np.int64(2)))
 #: fields of ``ranks[row, field, t]``: the two ends of the range, and of its block
 LOW_RANK, HIGH_RANK, BLOCK_START, BLOCK_END = range(4)
 LONGEST_TABLE = 600
