@@ -14,7 +14,7 @@ SOLUTIONS = Path(__file__).with_name("solutions")
 
 
 @pytest.mark.parametrize(
-    "name", ["secretary", "pricing", *(pytest.param(name, marks=pytest.mark.slow) for name in ASSIGNMENTS[2:])]
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "pricing")) for name in ASSIGNMENTS]
 )
 def test_the_starter_scores_poorly_and_the_model_solution_well(name, tmp_path):
     write_assignment(name, tmp_path)

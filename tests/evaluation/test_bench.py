@@ -65,11 +65,17 @@ def start(arguments):
     )
 
 
-def test_one_job_two_jobs_and_a_cluster_that_loses_a_worker_agree(cli, folder):
+def test_one_job_and_two_agree(cli, folder):
     for jobs in (1, 2):
         assert cli(*command(folder / str(jobs)), "--jobs", jobs)[0] == 0
     assert len(scores(folder / "1")) == 8
     assert scores(folder / "1") == scores(folder / "2")
+
+
+@pytest.mark.slow
+def test_a_cluster_that_loses_a_worker_agrees_with_one_job(cli, folder):
+    assert cli(*command(folder / "1"), "--jobs", 1)[0] == 0
+    assert len(scores(folder / "1")) == 8
     # The agent is slow enough for a worker to be killed under it.
     (folder / "mine.py").write_text(AGENT.format("time.sleep(0.002)"))
     with (

@@ -38,7 +38,8 @@ def assert_near(estimate, expected):
 @pytest.mark.parametrize(
     ("agent", "scenario", "ratio"),
     [
-        (agent, scenario, ratio)
+        # Each agent's last scenario is in the quick run.
+        pytest.param(agent, scenario, ratio, marks=[pytest.mark.slow] * (scenario != "interval" and bool(row[-1])))
         for agent, row in RATIOS.items()
         for scenario, ratio in zip(("total", "group", "interval"), row, strict=True)
         if ratio
