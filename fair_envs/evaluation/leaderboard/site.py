@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from fair_envs import __version__
 from fair_envs.core.errors import InputError
+from fair_envs.core.pages import page_template
 from fair_envs.core.scores import with_interval
 from fair_envs.evaluation.leaderboard import tables
 from fair_envs.evaluation.leaderboard.board import Board
@@ -22,15 +21,8 @@ def write_site(boards: Sequence[Board], folder: Path) -> Path:
         raise InputError(f"{folder} is a file. Give --out a folder.")
     if page.exists() and _GENERATOR.encode() not in page.read_bytes():
         raise InputError(f"{page} exists, and is not a leaderboard. Give --out another folder.")
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"interval": with_interval, "bounds": tables.with_bounds}
-    html = environment.get_template("index.html").render(boards=boards, version=__version__, look_of=look_of)
+    template = page_template(__package__, "index.html", {"interval": with_interval, "bounds": tables.with_bounds})
+    html = template.render(boards=boards, version=__version__, look_of=look_of)
     (folder / "charts").mkdir(parents=True, exist_ok=True)
     for suite, board in enumerate(boards):
         for task, table in enumerate(board.tables):

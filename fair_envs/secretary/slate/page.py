@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fair_envs.core.pages import page_template
 from fair_envs.core.plots import colour
 from fair_envs.secretary.diagram import layout
 from fair_envs.secretary.slate.result import DISCLAIMER, FORMAT, Slate
@@ -16,13 +16,6 @@ WIDTH, LAYER_HEIGHT, EDGE = 900, 46, 22
 
 
 def render(slate: Slate) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     ranges = slate.ranges
     ends = np.vstack([ranges.low, ranges.high, ranges.scores])
     cutoffs = None if slate.cutoffs is None else np.broadcast_to(slate.cutoffs, len(ranges.attributes))
@@ -44,7 +37,7 @@ def render(slate: Slate) -> str:
         }
         for place, index in enumerate(slate.ranking[:MAX_LISTED].tolist())
     ]
-    return environment.get_template("slate.html").render(
+    return page_template(__package__, "slate.html").render(
         slate=slate,
         format=FORMAT,
         disclaimer=DISCLAIMER,
