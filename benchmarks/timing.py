@@ -8,7 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from fair_envs.evaluation.agents import agent_factory
-from fair_envs.evaluation.runner import env_for, play_episode
+from fair_envs.evaluation.episodes import play_episode
+from fair_envs.evaluation.runner import env_for
 from fair_envs.evaluation.tasks import Task
 
 VECTOR_ENVS = 1024

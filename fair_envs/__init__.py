@@ -5,18 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 import pettingzoo
 
-from fair_envs.core.agent import Agent, Hold
+from fair_envs.core.agent import Agent, BatchAgent, Hold
 from fair_envs.core.errors import InputError, UnfitAgent
-from fair_envs.core.registry import register
+from fair_envs.core.registry import register, register_policy_file
 
 if TYPE_CHECKING:
     from fair_envs.evaluation.audit import audit
     from fair_envs.evaluation.runner import evaluate
-    from fair_envs.evaluation.tasks import make_task
+    from fair_envs.evaluation.tasks import ceiling, make_task
     from fair_envs.secretary.slate import slate
 
 __version__ = "0.1.0"
-__all__ = ["Agent", "Hold", "InputError", "UnfitAgent", "audit", "evaluate", "make_task", "slate"]
+__all__ = [
+    "Agent",
+    "BatchAgent",
+    "Hold",
+    "InputError",
+    "UnfitAgent",
+    "audit",
+    "ceiling",
+    "evaluate",
+    "make_task",
+    "register",
+    "slate",
+]
 
 register("secretary", "PosetSecretary-v0")
 register("pricing", "CFTDPricing-v0")
@@ -24,16 +36,31 @@ register("pricing", "CFTDPricingEpochs-v0", interface="epochs")
 register("knapsack", "KnapsackBandit-v0")
 register("biased", "BiasedFeedbackBandit-v0")
 register("game", "ApproachabilityGame-v0", module="gymnasium_env")  # fair_envs.game.env is PettingZoo's
+if __import__("os").path.exists(__path__[0] + "/individual/room.py"):  # TEMPORARY
+    register("individual", "IndividualFairness-v0")
 pettingzoo.register("parallel", "fair_envs/approachability_game-v0", "fair_envs.game:parallel_env")
 pettingzoo.register("aec", "fair_envs/approachability_game-v0", "fair_envs.game:env")
+register_policy_file(".zip", "fair_envs.training:load_model")
+register_policy_file(".npz", "fair_envs.training:load_model")
 
 _LAZY_FUNCTIONS = {
     "audit": "evaluation.audit",
+    "ceiling": "evaluation.tasks",
     "evaluate": "evaluation.runner",
     "make_task": "evaluation.tasks",
     "slate": "secretary.slate",
 }
-_LAZY_PACKAGES = {"secretary", "pricing", "knapsack", "biased", "game", "wrappers", "evaluation", "training"}
+_LAZY_PACKAGES = {
+    "secretary",
+    "pricing",
+    "knapsack",
+    "biased",
+    "game",
+    "individual",
+    "wrappers",
+    "evaluation",
+    "training",
+}
 
 
 def __getattr__(name: str) -> Any:

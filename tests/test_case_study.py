@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.figures import case_study
 from fair_envs.evaluation.agents import agent_factory
-from fair_envs.evaluation.runner import play_episode
+from fair_envs.evaluation.episodes import play_episode
 from fair_envs.wrappers import RecordRegret
 
 

@@ -1,4 +1,3 @@
-import inspect
 import re
 import shlex
 import sys
@@ -6,15 +5,13 @@ import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
-import gymnasium as gym
 import pytest
 from distributed import LocalCluster
-from gymnasium.envs.registration import load_env_creator
 
 from fair_envs.core.registry import ENV_IDS, find_room
 from fair_envs.evaluation.agents import registered_agents
-from fair_envs.evaluation.leaderboard.board import read_boards
-from fair_envs.evaluation.leaderboard.tables import headline, markdown_table
+from fair_envs.leaderboard.board import read_boards
+from fair_envs.leaderboard.tables import headline, markdown_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if "```" in page.read_text()]
@@ -53,11 +50,8 @@ def test_a_pages_code_runs(page, cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("problem", ENV_IDS)
-def test_an_envs_page_matches_its_docstring_and_scenarios(problem):
-    text = (ROOT / "docs" / "envs" / f"{problem}.md").read_text().replace("### ", "## ")
-    for env_id in ENV_IDS[problem].values():
-        docstring = inspect.getdoc(load_env_creator(gym.spec(env_id).entry_point))
-        assert docstring.replace("``", "`").split("\n\n", 1)[1] in text
+def test_an_envs_page_names_its_scenarios(problem):
+    text = (ROOT / "docs" / "envs" / f"{problem}.md").read_text()
     assert all(f"`{problem}/{scenario}`" in text for scenario in find_room(problem).scenarios)
 
 

@@ -9,10 +9,10 @@ from joblib import Parallel, delayed
 
 import fair_envs
 from baselines.pretrained import RUNS, shipped
+from fair_envs.bench.intervals import mean_interval, paired_interval
 from fair_envs.core.batch import Metrics
 from fair_envs.core.scores import with_interval
 from fair_envs.core.seeds import scoring_seed
-from fair_envs.evaluation.bench.intervals import mean_interval, paired_interval
 from fair_envs.secretary.scenarios import SCENARIOS
 from fair_envs.training import TrainedPolicy
 from fair_envs.training.controller import make_controller

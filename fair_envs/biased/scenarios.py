@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fair_envs.biased.dynamics import MEAN_FEEDBACK, WORTH
 from fair_envs.biased.instance import Instance
 from fair_envs.core.compiled import lean_kernel
-from fair_envs.core.streams import INSTANCE, between, seed_stream, uniform
+from fair_envs.core.state import Records
+from fair_envs.core.streams import INSTANCE, between, open_stream, uniform
 
 DEFAULT_SCENARIO = "random"
 SCENARIOS = {
@@ -22,16 +22,14 @@ MISLEADING = Instance(
 
 
 @lean_kernel
-def draw_random(
-    rows: np.ndarray, keys: np.ndarray, episodes: np.ndarray, states: np.ndarray, arms: np.ndarray, table: np.ndarray
-) -> None:
+def draw_random(rows: np.ndarray, episodes: Records, arms: Records, features: np.ndarray) -> None:
+    """``features[row, arm]`` ends with the arm's group."""
     for row in rows:
-        seed_stream(states, row, keys[row], episodes[row], INSTANCE)
-        high = between(states, row, 0.6, 1.0)
-        low = high - between(states, row, 0.1, 0.4)
-        first, second = (high, low) if uniform(states, row) < 0.5 else (low, high)
-        bias = between(states, row, -0.6, 0.6)
-        for arm in range(arms.shape[1]):
-            worth = arms[row, arm, 0] * first + arms[row, arm, 1] * second
-            table[row, arm, WORTH] = worth
-            table[row, arm, MEAN_FEEDBACK] = worth + arms[row, arm, 2] * bias
+        stream = open_stream(episodes[row], INSTANCE)
+        high = between(stream, 0.6, 1.0)
+        low = high - between(stream, 0.1, 0.4)
+        first, second = (high, low) if uniform(stream) < 0.5 else (low, high)
+        bias = between(stream, -0.6, 0.6)
+        for index, arm in enumerate(arms[row]):
+            arm.worth = features[row, index, 0] * first + features[row, index, 1] * second
+            arm.mean_feedback = arm.worth + features[row, index, 2] * bias

@@ -3,14 +3,15 @@
 Those modules import what is slow inside that function, so that ``--help`` answers at once.
 """
 
+import logging
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
 
 import typer
 
+from fair_envs.cli.output import say
 from fair_envs.core.errors import InputError
 
 COMMANDS = ("list", "run", "train", "audit", "slate", "bench", "leaderboard", "assignment", "grade")
@@ -33,18 +34,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """A user's mistake exits 2 with one message and no traceback."""
     shown: set[str] = set()
 
-    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            print(f"Warning: {message}", file=sys.stderr)
+    def show_once(message: str) -> bool:
+        if message not in shown:
+            shown.add(message)
+            say(message)
+        return False
+
+    log = logging.getLogger("fair_envs")
+    log.setLevel(logging.INFO)
+    log.filters = [lambda record: show_once(record.getMessage())]
 
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # a name that the console's code page lacks
     with warnings.catch_warnings():
-        warnings.showwarning = show_once
+        warnings.showwarning = lambda message, *_, **__: show_once(f"Warning: {message}")
         try:
             build_app()(args=arguments, prog_name="fair-envs")
         except (InputError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
-            print(f"Error: {error}", file=sys.stderr)
+            say(f"Error: {error}")
             sys.exit(2)

@@ -30,7 +30,7 @@ def command(
 
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
-        findings = audit(task, None if agent is None else options.resolve_agent(agent, task), seed, effort=effort)
+        findings = audit(task, agent, seed, effort=effort)
     if as_json:
         print_json({"task": task.name, "agent": agent, "seed": seed, **findings.to_json()})
     else:

@@ -7,20 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fair_envs.cli.options import resolve_agent
 from fair_envs.cli.output import new_table, print_table, progress_bar, say
 from fair_envs.core.checks import number, one_of
 from fair_envs.core.errors import InputError
 
 if TYPE_CHECKING:
-    from fair_envs.evaluation.bench.engine import Engine
-    from fair_envs.evaluation.bench.entrants import Entrant
-    from fair_envs.evaluation.bench.results import Result
+    from fair_envs.bench.engine import Engine
+    from fair_envs.bench.entrants import Entrant
+    from fair_envs.bench.results import Result
 
 
 def print_results(results: list["Result"]) -> None:
     from fair_envs.core.scores import with_interval
-    from fair_envs.evaluation.leaderboard.standings import task_table
+    from fair_envs.leaderboard.standings import task_table
 
     table = new_table("task", "agent")
     for header in ("regret", "violation"):
@@ -36,9 +35,9 @@ def print_results(results: list["Result"]) -> None:
 
 def verify_folder(out: Path, tasks: list[str], entrants: list["Entrant"], engine: "Engine") -> int:
     """Print each fault, and return how many there are."""
-    from fair_envs.evaluation.bench.results import read_folders
-    from fair_envs.evaluation.bench.suite import select_tasks
-    from fair_envs.evaluation.bench.verify import verify
+    from fair_envs.bench.results import read_folders
+    from fair_envs.bench.suite import select_tasks
+    from fair_envs.bench.verify import verify
 
     results, faults = read_folders([out])
     if results:
@@ -87,10 +86,10 @@ def command(
     """Play agents on the benchmark suite, and write a results file for each task and agent."""
     from joblib import cpu_count
 
-    from fair_envs.evaluation.bench.backends import Backend, Cluster, Local
-    from fair_envs.evaluation.bench.engine import Engine
-    from fair_envs.evaluation.bench.running import read_entrants, run_suite
-    from fair_envs.evaluation.bench.suite import load_suite, official_suite
+    from fair_envs.bench.backends import Backend, Cluster, Local
+    from fair_envs.bench.engine import Engine
+    from fair_envs.bench.running import read_entrants, run_suite
+    from fair_envs.bench.suite import load_suite, official_suite
 
     time_limit = number("--time-limit", time_limit, 0.001, 1_000_000)
     if out.is_file() and not verify:
@@ -101,9 +100,7 @@ def command(
     backend: Backend = Cluster(scheduler, say) if scheduler else Local(jobs or cpu_count())
     with closing(backend), progress_bar() as progress:
         bar = progress.add_task("verify" if verify else "bench", total=None)
-        engine = Engine(
-            backend, time_limit, resolve_agent, lambda done, total: progress.update(bar, completed=done, total=total)
-        )
+        engine = Engine(backend, time_limit, lambda done, total: progress.update(bar, completed=done, total=total))
         if verify:
             raise typer.Exit(1 if verify_folder(out, tasks or [], entrants, engine) else 0)
         results = run_suite(suite.quick() if quick else suite, entrants, out, engine, say)

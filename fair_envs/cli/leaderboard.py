@@ -11,8 +11,8 @@ def command(
     out: Annotated[Path, typer.Option(metavar="SITE", help="The folder for the site.")],
 ) -> None:
     """Build a static site, and Markdown and LaTeX tables, from results files."""
-    from fair_envs.evaluation.leaderboard.board import read_boards
-    from fair_envs.evaluation.leaderboard.site import write_site
+    from fair_envs.leaderboard.board import read_boards
+    from fair_envs.leaderboard.site import write_site
 
     boards = read_boards(folders)
     page = write_site(boards, out)

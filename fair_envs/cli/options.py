@@ -48,7 +48,7 @@ def build_task(
     from fair_envs.evaluation.agents import parse_assignment
     from fair_envs.evaluation.tasks import Task
 
-    arguments: dict[str, Any] = {"enforce": enforce, **dict(map(parse_assignment, settings or []))}
+    arguments: dict[str, Any] = {"enforce": enforce or None, **dict(map(parse_assignment, settings or []))}
     if data is None and (columns or where):
         raise InputError("--column and --where describe a table. Give it with --data FILE.")
     if data is not None:
@@ -56,15 +56,6 @@ def build_task(
         if where:
             arguments["where"] = where
     return Task.parse(name, **arguments)
-
-
-def resolve_agent(spec: str, task: "Task") -> Any:
-    """What ``--agent`` means. Only the command line opens a ``.zip``, since that needs the ``rl`` extra."""
-    if spec.endswith(".zip"):
-        from fair_envs.training import load_model
-
-        return load_model(spec, task)
-    return spec
 
 
 def check_plot_path(path: Path) -> None:

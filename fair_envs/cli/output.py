@@ -10,7 +10,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from fair_envs.core.text import printable
+
 if TYPE_CHECKING:
+    from fair_envs.core.room import Ceiling
     from fair_envs.evaluation.report import Report
 
 JSON_FORMAT = 1
@@ -21,8 +24,12 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+def show(result: str) -> None:
+    print(printable(result))
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def print_json(document: Mapping[str, Any]) -> None:
@@ -48,12 +55,16 @@ def new_table(*headers: str) -> Table:
 
 def print_table(table: Table) -> None:
     """At its full width: a number cut short would be a wrong number."""
+    for column in table.columns:
+        column.header, *column._cells = (
+            printable(cell) if isinstance(cell, str) else cell for cell in (column.header, *column.cells)
+        )
     output = console()
     output.width = 10_000
     output.print(table, soft_wrap=False)
 
 
-def print_reports(reports: Mapping[str, "Report"]) -> None:
+def print_reports(reports: Mapping[str, "Report"], ceiling: "Ceiling | None" = None) -> None:
     """Agents' reports on one task, best first."""
     from fair_envs.core.registry import find_room
     from fair_envs.core.scores import with_interval
@@ -78,11 +89,18 @@ def print_reports(reports: Mapping[str, "Report"]) -> None:
     print()
     for name, report in reports.items():
         if report.flagged:
-            print(
+            show(
                 f"! {name} broke a constraint in {report.violations:,} of {len(report.rows):,} episodes, so its "
                 f"regret is not comparable."
             )
+        if report.memorised:
+            show(f"{name} may have memorised one instance: it was trained, and every episode here has the same one.")
+        if report.deterministic:
+            show(f"{name} played its most likely action, and did not sample.")
+    if ceiling is not None:
+        reach = "the best one reaches it" if ceiling.exact else "a bound, which none may reach"
+        show(f"Ceiling: no online agent can expect a regret below {ceiling.regret:.3g} ({reach}).")
     common = set.intersection(*(set(report.shown) for report in reports.values()))
     extras = {name: [key for key in report.shown if key not in common] for name, report in reports.items()}
     if any(extras.values()):
-        print("Shown more: " + "; ".join(f"{name} ({', '.join(keys)})" for name, keys in extras.items() if keys))
+        show("Shown more: " + "; ".join(f"{name} ({', '.join(keys)})" for name, keys in extras.items() if keys))

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,7 @@ import typer
 from fair_envs.cli import options
 from fair_envs.cli.output import print_json, print_reports, progress_bar, say
 from fair_envs.core.errors import UnfitAgent
+from fair_envs.core.text import printable
 
 if TYPE_CHECKING:
     from fair_envs.evaluation.report import Report
@@ -25,7 +27,7 @@ def fitting_baselines(task: "Task") -> dict[str, str]:
     fitting = {}
     for name in agents_for(task.problem):
         try:
-            check_fit(task, agent_factory(name)())
+            check_fit(task, agent_factory(name, task)())
             fitting[name] = name
         except UnfitAgent as reason:
             say(f"Left out {name}: {reason}")
@@ -34,17 +36,20 @@ def fitting_baselines(task: "Task") -> dict[str, str]:
 
 def compare(task: "Task", agents: dict[str, Any], episodes: int | None, seed: int) -> dict[str, "Report"]:
     """Play each agent on the same episodes, under a progress bar."""
+    from fair_envs.core.seeds import seed_global_generators
     from fair_envs.evaluation.agents import agent_factory
     from fair_envs.evaluation.runner import check_fit, evaluate
 
-    for agent in agents.values():
-        check_fit(task, agent_factory(agent)())
+    seed_global_generators(seed)  # a file may draw as it is imported
+    agents = {name: agent_factory(agent, task) for name, agent in agents.items()}
+    for make_agent in agents.values():
+        check_fit(task, make_agent())
     episodes = episodes or task.room.episodes
     reports = {}
     with progress_bar() as progress:
         bar = progress.add_task("", total=episodes * len(agents))
         for name, agent in agents.items():
-            progress.update(bar, description=name)
+            progress.update(bar, description=printable(name))
             reports[name] = evaluate(task, agent, episodes, seed, on_episode=partial(progress.advance, bar))
     return reports
 
@@ -54,8 +59,8 @@ def command(
     agent: Annotated[
         list[str] | None,
         typer.Option(
-            help="A name, file.py:Class or MODEL.zip, then any options: poset-label,constants=theory. "
-            "Default: every baseline that fits."
+            help="A name, file.py:Class, file.py:function, MODEL.zip or POLICY.npz, then any options: "
+            "poset-label,constants=theory. Default: every baseline that fits."
         ),
     ] = None,
     episodes: Annotated[int | None, typer.Option(min=1, help="Default: the problem's own.")] = None,
@@ -76,15 +81,17 @@ def command(
         options.check_plot_path(plot)
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
-        chosen = {spec: options.resolve_agent(spec, task) for spec in agent or []}
+        chosen = {spec: spec for spec in agent or []}
         for note in base_of(task.make()).batch.notes:
             say(note)
         reports = compare(task, chosen or fitting_baselines(task), episodes, seed)
+        ceiling = task.room.ceiling(task.env_settings())
     if as_json:
         agents = {name: report.to_json() for name, report in reports.items()}
-        print_json({"task": task.name, "seed": seed, "enforced": task.enforce, "agents": agents})
+        facts = {"task": task.name, "seed": seed, "enforced": task.enforce, "ceiling": ceiling and asdict(ceiling)}
+        print_json({**facts, "agents": agents})
     else:
-        print_reports(reports)
+        print_reports(reports, ceiling)
     if plot is not None:
         plot_reports(reports, plot)
         say(f"Wrote {plot}")

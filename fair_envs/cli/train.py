@@ -85,7 +85,7 @@ def command(
     try:
         with redirect_stdout(sys.stderr):
             if episodes != 0:
-                rivals = {spec: options.resolve_agent(spec, task) for spec in agent or []}
+                rivals = {spec: spec for spec in agent or []}
                 reports = compare(task, rivals or fitting_baselines(task), episodes, trainer.record.seed)
             baselines = {
                 name: report.summary()["regret"]["mean"] or 0.0

@@ -1,5 +1,7 @@
 """The agent protocol, and what an agent is handed."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -27,7 +29,9 @@ class Agent(Protocol):
 
     - ``needs``: what it wants revealed, such as ``("group",)``;
     - ``interface``: ``"epochs"`` picks pricing's id for RL;
-    - ``problems``: the rooms it is made for, such as ``("secretary",)``.
+    - ``problems``: the rooms it is made for, such as ``("secretary",)``;
+    - ``settings``: env arguments that change only what it observes, such as ``{"observation": "full"}``;
+    - ``training_steps`` and ``trained_on``: its training budget, and the tasks that it was trained on.
     """
 
     def reset(self, problem: Any, rng: np.random.Generator) -> None:
@@ -35,6 +39,29 @@ class Agent(Protocol):
 
     def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> Any:
         """Choose an action. ``reward`` is that of the previous action, 0.0 at first."""
+
+
+class BatchAgent(ABC):
+    """An agent written once for many episodes, which the runner plays together on the native vector env.
+
+    Every array has a row for each episode. A row's actions must depend on that row and its ``rng`` alone, so that
+    no score depends on the batch. A row whose episode has ended stays in the arrays, and its actions are ignored.
+    """
+
+    @abstractmethod
+    def reset_batch(self, problems: Sequence[Any], rngs: Sequence[np.random.Generator]) -> None:
+        """Start an episode in every row."""
+
+    @abstractmethod
+    def act_batch(self, observations: np.ndarray, rewards: np.ndarray, infos: dict[str, Any]) -> Any:
+        """An action for each row."""
+
+    def reset(self, problem: Any, rng: np.random.Generator) -> None:
+        self.reset_batch([problem], [rng])
+
+    def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> Any:
+        infos = {key: np.asarray(value)[None] for key, value in info.items()}
+        return self.act_batch(np.asarray(observation)[None], np.array([reward], dtype=float), infos)[0]
 
 
 @dataclass(frozen=True, eq=False)

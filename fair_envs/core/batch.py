@@ -11,6 +11,7 @@ from fair_envs.core.actions import BoxActions, DiscreteActions
 from fair_envs.core.agent import Problem
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
+from fair_envs.core.state import EPISODE, with_views_tied
 from fair_envs.core.streams import INSTANCE
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ class Batch(ABC):
     """A single env is a batch of one, and a vector env a batch of many.
 
     A subclass takes ``(size, *, settings...)``, and its kernels write in place into the arrays below, whose
-    first axis is the sub-env ("row"). It must keep no view of an array: a copy or pickle would cut it loose.
+    first axis is the sub-env ("row"). An attribute or an entry of ``infos`` may be a view of a structured array
+    that is an attribute too. A copy or pickle cuts any other view loose, so a guard keeps whole arrays only.
     """
 
     #: what was revealed beyond the default ``info`` keys
@@ -53,6 +55,7 @@ class Batch(ABC):
         *,
         horizon: int,
         constraints: int,
+        episode: np.dtype[Any] = EPISODE,
     ) -> None:
         self.size = size
         self.horizon = horizon
@@ -63,35 +66,34 @@ class Batch(ABC):
         )
         #: validated actions, ready for ``advance``
         self.actions = self.reader.buffer
-        #: an episode's random streams follow from its key and its number since seeding
-        self.keys = np.zeros(size, dtype=np.uint64)
-        self.episodes = np.zeros(size, dtype=np.int64)
-        #: rounds played in the current episode
-        self.clock = np.zeros(size, dtype=np.int64)
-        self.done = np.ones(size, dtype=np.bool_)
+        #: a record for each row: ``EPISODE``, or a room's extension of it
+        self.episodes = np.zeros(size, episode)
+        self.clock, self.done, self.rewards = (self.episodes[name] for name in ("clock", "done", "reward"))
+        self.keys, self.numbers = self.episodes["key"], self.episodes["number"]
+        self.done[:] = True
         self.observations = np.zeros((size, *observation_space.shape), dtype=np.float32)
-        self.rewards = np.zeros(size)
-        self.infos: dict[str, np.ndarray] = {"cost": np.zeros(size), "costs": np.zeros((size, constraints))}
+        self.infos: dict[str, np.ndarray] = {"cost": self.episodes["cost"], "costs": np.zeros((size, constraints))}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return with_views_tied(vars(self))
 
     def seed(self, row: int, rng: np.random.Generator) -> None:
-        self.keys[row] = rng.integers(2**64, dtype=np.uint64)
-        self.episodes[row] = -1
+        self.keys[row], self.numbers[row] = rng.integers(2**64, dtype=np.uint64), -1
 
     def start(self, rows: np.ndarray) -> None:
         """Start the next episode in each of ``rows``."""
-        self.episodes[rows] += 1
-        self.clock[rows] = 0
-        self.rewards[rows] = 0.0
-        for values in self.infos.values():
-            values[rows] = 0
+        chosen = slice(None) if len(rows) == self.size else rows  # a slice is several times as quick
+        self.numbers[chosen] += 1
+        for values in (self.clock, self.rewards, *self.infos.values()):
+            values[chosen] = 0
         # A user's generator may raise, and a half-drawn episode must not be stepped.
-        self.done[rows] = True
+        self.done[chosen] = True
         self.begin(rows)
-        self.done[rows] = False
+        self.done[chosen] = False
 
     def python_rng(self, row: int, stream: int = INSTANCE) -> np.random.Generator:
         """This episode's generator for a user's callable, which runs outside the kernel."""
-        return np.random.default_rng([int(self.keys[row]), int(self.episodes[row]), stream])
+        return np.random.default_rng([self.keys.item(row), self.numbers.item(row), stream])
 
     def info(self, row: int) -> dict[str, Any]:
         """A fresh ``info`` dict: Python scalars, and copies of arrays."""
@@ -131,9 +133,11 @@ class Batch(ABC):
         within rounding is exactly 0.
         """
 
-    @abstractmethod
     def guard(self, projection: str) -> Guard:
         """How to keep the constraints. Raises ``InputError``, saying why, if they cannot be guaranteed."""
+        if self.infos["costs"].size:
+            raise InputError("This problem has no guard, so its constraints cannot be enforced.")
+        return Guard()
 
     @abstractmethod
     def describe(self, row: int) -> str:

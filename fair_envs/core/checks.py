@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.errors import InputError
+from fair_envs.core.errors import InputError, UnknownArgument
 
 
 def unknown(kind: str, value: object, choices: Iterable[str]) -> InputError:
@@ -87,7 +87,9 @@ def keyword_defaults(function: Callable[..., Any]) -> dict[str, Any]:
 def known_keywords(function: Callable[..., Any], settings: Mapping[str, Any]) -> None:
     names = keyword_defaults(function)
     for name in settings:
-        one_of("argument", name, names)
+        if name not in names:
+            # TorchRL looks for Python's own words.
+            raise UnknownArgument(f"{unknown('argument', name, names)} (got an unexpected keyword argument {name!r})")
 
 
 def only_for(use: str, applies: bool, **arguments: Any) -> None:

@@ -1,27 +1,68 @@
 """The ways in which this project compiles a function."""
 
+import logging
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-#: Nothing calls a kernel from C, and building that entry point takes time.
-_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+@cache
+def _warn_once() -> None:
+    warnings.warn(
+        "Compiled code cannot be kept, so every run compiles it again. Set NUMBA_CACHE_DIR to a writable folder.",
+        stacklevel=2,
+    )
+
+
+class _ForgivingCache(FunctionCache):
+    """Numba's own stops the run at a damaged file or a full disk."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = None
+        try:
+            found = super().load_overload(sig, target_context)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+        if found is None:
+            logging.getLogger("fair_envs").info("Compiling. Later runs will start sooner.")
+        return found
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception:
+            _warn_once()
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # Nothing calls a kernel from C, and building that entry point takes time.
+    compiled: Any = njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
+    try:
+        if not config.DISABLE_JIT:  # type: ignore[attr-defined]
+            compiled._cache = _ForgivingCache(function)
+    except RuntimeError:  # no folder is writable
+        _warn_once()
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile and cache. Bounds and divisors go unchecked: validate before calling."""
-    return cast(Function, njit(**_OPTIONS)(function))
+    return _compile(function)
 
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates no array, compiled without reference counting, which is most of a call's cost."""
-    return cast(Function, njit(**_OPTIONS, _nrt=False)(function))  # type: ignore[call-overload]
+    return _compile(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
     """For small helpers in a kernel's inner loop, where a call would copy every array's description."""
-    return cast(Function, njit(**_OPTIONS, inline="always")(function))
+    return _compile(function, inline="always")

@@ -5,5 +5,9 @@ class InputError(ValueError):
     """An argument, file or action that cannot be used. The message names the cause and the cure."""
 
 
+class UnknownArgument(InputError, TypeError):
+    """A keyword that an env does not take. Libraries probe with one, and expect Python's own ``TypeError``."""
+
+
 class UnfitAgent(InputError):
     """The agent cannot play this task, such as a two-segment algorithm given three."""

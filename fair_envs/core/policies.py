@@ -1,8 +1,8 @@
-"""Playing any object that has stable-baselines3's ``predict``."""
+"""Playing a plain function, or any object that has stable-baselines3's ``predict``."""
 
 import inspect
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,17 @@ class PolicyAgent:
         return action
 
 
-def torch_state_kept() -> AbstractContextManager[Any]:
-    """Scoring seeds torch's global generator, which must not disturb a training run around it."""
-    torch = sys.modules.get("torch")
-    return torch.random.fork_rng(devices=[]) if torch else nullcontext()
+class FunctionAgent:
+    """Plays ``policy(observation)``. Set ``needs``, ``interface`` or ``settings`` on the function, as on an agent."""
+
+    def __init__(self, policy: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.policy, self.options = policy, options
+        for name in ("needs", "interface", "problems", "settings", "training_steps", "trained_on"):
+            if hasattr(policy, name):
+                setattr(self, name, getattr(policy, name))
+
+    def reset(self, problem: Any, rng: np.random.Generator) -> None:
+        pass
+
+    def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> Any:
+        return self.policy(observation, **self.options)

@@ -1,30 +1,80 @@
 """The problems and their Gymnasium ids. A room is imported only when it is used."""
 
+import warnings
+from collections.abc import Iterator, Mapping
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
 import gymnasium as gym
+
+from fair_envs.core.errors import InputError
 
 if TYPE_CHECKING:
     from fair_envs.core.room import Room
 
 DEFAULT_INTERFACE = "default"
 
+_ids: dict[str, dict[str, str]] = {}
+_packages: dict[str, str] = {}
+#: suffix -> "module:function" that opens such a file as an agent, given its path, the task and any options
+POLICY_FILES: dict[str, str] = {}
+
+
+class _Problems(Mapping[str, dict[str, str]]):
+    """Other packages' problems are loaded at the first look, since they import this package themselves."""
+
+    _complete = False
+
+    def _all(self) -> dict[str, dict[str, str]]:
+        if not self._complete:
+            self._complete = True
+            for entry in entry_points(group="fair_envs.problems"):
+                try:
+                    entry.load()()
+                except Exception as error:  # somebody else's fault must not stop our own problems
+                    warnings.warn(f"The problem {entry.name!r} failed to load: {error!r}", stacklevel=2)
+        return _ids
+
+    def __getitem__(self, problem: str) -> dict[str, str]:
+        return self._all()[problem]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+
 #: problem -> interface -> id
-ENV_IDS: dict[str, dict[str, str]] = {}
-_PACKAGES: dict[str, str] = {}
+ENV_IDS = _Problems()
 
 
 def register(
     problem: str, env_id: str, *, interface: str = DEFAULT_INTERFACE, package: str | None = None, module: str = "env"
 ) -> None:
-    """Register ``Name-vN`` as the classes ``NameEnv`` and ``NameVectorEnv`` of the room's ``module``."""
+    """Register ``Name-vN`` as the classes ``NameEnv`` and ``NameVectorEnv`` of ``package.module``.
+
+    ``package.room`` holds the problem's ``ROOM``.
+    """
     package = package or f"fair_envs.{problem}"
-    stem = f"{package}.{module}:{env_id.rpartition('-')[0]}"
-    gym.register(env_id, entry_point=f"{stem}Env", vector_entry_point=f"{stem}VectorEnv")
-    ENV_IDS.setdefault(problem, {})[interface] = env_id
-    _PACKAGES[problem] = package
+    if _packages.setdefault(problem, package) != package:
+        raise InputError(f"The problem {problem!r} belongs to {_packages[problem]}. Give {package}'s another name.")
+    if _ids.setdefault(problem, {}).get(interface) != env_id:
+        stem = f"{package}.{module}:{env_id.rpartition('-')[0]}"
+        gym.register(env_id, entry_point=f"{stem}Env", vector_entry_point=f"{stem}VectorEnv")
+        _ids[problem][interface] = env_id
+
+
+def register_policy_file(suffix: str, opener: str) -> None:
+    POLICY_FILES[suffix] = opener
+
+
+def package_of(problem: str) -> str:
+    if problem not in ENV_IDS:
+        raise InputError(f"The problem {problem!r} is not installed. `fair-envs list` shows those that are.")
+    return _packages[problem]
 
 
 def find_room(problem: str) -> "Room":
-    return import_module(f"{_PACKAGES[problem]}.room").ROOM
+    return import_module(f"{package_of(problem)}.room").ROOM

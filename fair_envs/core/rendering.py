@@ -6,6 +6,7 @@ import numpy as np
 
 from fair_envs.core.batch import Batch
 from fair_envs.core.checks import one_of
+from fair_envs.core.text import printable
 
 RENDER_MODES = ["ansi", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 4}
@@ -20,7 +21,7 @@ def render(batch: Batch, row: int, mode: str | None) -> str | np.ndarray | None:
     if mode is None:
         return None
     if mode == "ansi":
-        return batch.describe(row)
+        return printable(batch.describe(row))
     from fair_envs.core.plots import new_figure, plain_text, to_pixels
 
     with plain_text():

@@ -30,6 +30,15 @@ class Auditor(Protocol):
         """Audit fresh agents on the env built from ``settings``."""
 
 
+@dataclass(frozen=True)
+class Ceiling:
+    """The least mean regret that any online agent can expect."""
+
+    regret: float
+    #: false for a bound, which the best agent may not reach
+    exact: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Room:
     """Each room's ``room`` module holds one of these as ``ROOM``."""
@@ -48,6 +57,12 @@ class Room:
     quick: Mapping[str, Any]
     #: settings that keep training away from the rows used for scoring
     training: Mapping[str, Any] = field(default_factory=dict)
+    #: env arguments that an agent's ``settings`` may choose, since they change only what it observes
+    agent_settings: tuple[str, ...] = ()
     audit: Auditor | None = None
     #: audits the decisions recorded in the table that the settings name
     audit_records: Callable[[Mapping[str, Any]], Findings] | None = None
+    #: the ceiling under these env settings, or ``None`` where none is proved
+    ceiling: Callable[[Mapping[str, Any]], Ceiling | None] = lambda settings: None
+    #: name -> "module:Class" of the rules that a trained network may steer. Saved policies name these.
+    controllers: Mapping[str, str] = field(default_factory=dict)

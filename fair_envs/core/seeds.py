@@ -5,6 +5,10 @@ avoids that. The two ranges are disjoint, lie above any 32-bit seed, and fit a s
 """
 
 import hashlib
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
@@ -33,3 +37,24 @@ def training_seed(seed: int) -> int:
 def agent_rng(env_seed: int) -> np.random.Generator:
     """``spawn`` and ``default_rng([env_seed, 0])`` would both hand the agent the env's seed."""
     return np.random.default_rng(digest("agent", env_seed))
+
+
+def seed_global_generators(seed: int) -> None:
+    """An agent that draws from ``random``, ``np.random`` or torch still gets the same scores in any process."""
+    value = digest("globals", seed) % 2**32
+    random.seed(value)
+    np.random.seed(value)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(value)
+
+
+@contextmanager
+def global_generators_kept() -> Iterator[None]:
+    """Scoring seeds them, which must not disturb a training run around it."""
+    torch, pythons, numpys = sys.modules.get("torch"), random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]) if torch else nullcontext():
+            yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)

@@ -1,22 +1,18 @@
-"""Random numbers inside kernels: Chris Doty-Humphrey's SFC64 on a plain uint64 array.
+"""Random numbers inside kernels: Chris Doty-Humphrey's SFC64 on a ``STREAM`` record.
 
-``states`` has one row of ``STATE_WORDS`` words per sub-env. Passing a NumPy ``Generator`` into a kernel
-would cost more than the step itself. An episode's instance and its noise are separate streams of one key.
+Passing a NumPy ``Generator`` into a kernel would cost more than the step itself. An episode's instance and its
+noise are separate streams of one key.
 """
 
 import math
 
 import numpy as np
 
-from fair_envs.core.compiled import lean_kernel
+from fair_envs.core.compiled import inlined, lean_kernel
+from fair_envs.core.state import Record
 
-STATE_WORDS = 4
 INSTANCE, NOISE = 0, 1
 _MIXING_ROUNDS = 18
-
-
-def new_states(size: int) -> np.ndarray:
-    return np.zeros((size, STATE_WORDS), dtype=np.uint64)
 
 
 @lean_kernel
@@ -28,13 +24,13 @@ def advance(state: tuple[np.uint64, ...]) -> tuple[np.uint64, tuple[np.uint64, .
 
 
 @lean_kernel
-def load_state(states: np.ndarray, row: int) -> tuple[np.uint64, ...]:
-    return states[row, 0], states[row, 1], states[row, 2], states[row, 3]
+def load_state(stream: Record) -> tuple[np.uint64, ...]:
+    return stream.a, stream.b, stream.c, stream.counter
 
 
 @lean_kernel
-def store_state(states: np.ndarray, row: int, state: tuple[np.uint64, ...]) -> None:
-    states[row, 0], states[row, 1], states[row, 2], states[row, 3] = state
+def store_state(stream: Record, state: tuple[np.uint64, ...]) -> None:
+    stream.a, stream.b, stream.c, stream.counter = state
 
 
 @lean_kernel
@@ -43,50 +39,48 @@ def _fraction(word: np.uint64) -> float:
 
 
 @lean_kernel
-def next_word(states: np.ndarray, row: int) -> np.uint64:
-    word, state = advance(load_state(states, row))
-    store_state(states, row, state)
+def next_word(stream: Record) -> np.uint64:
+    word, state = advance(load_state(stream))
+    store_state(stream, state)
     return word
 
 
 @lean_kernel
-def seed_stream(states: np.ndarray, row: int, key: np.uint64, episode: int, stream: int) -> None:
-    states[row, 0] = key
-    states[row, 1] = np.uint64(episode)
-    states[row, 2] = np.uint64(stream)
-    states[row, 3] = np.uint64(1)
+def seed_stream(stream: Record, key: np.uint64, episode: int, purpose: int) -> None:
+    store_state(stream, (key, np.uint64(episode), np.uint64(purpose), np.uint64(1)))
     for _ in range(_MIXING_ROUNDS):
-        next_word(states, row)
+        next_word(stream)
+
+
+@inlined
+def open_stream(episode: Record, purpose: int) -> Record:
+    """The episode's stream, set to the start of its draws for ``INSTANCE``, ``NOISE`` or a room's own number."""
+    seed_stream(episode.stream, episode.key, episode.number, np.int64(purpose))  # type: ignore[arg-type]
+    return episode.stream
 
 
 @lean_kernel
-def seed_streams(rows: np.ndarray, keys: np.ndarray, episodes: np.ndarray, states: np.ndarray, stream: int) -> None:
-    for row in rows:
-        seed_stream(states, row, keys[row], episodes[row], stream)
-
-
-@lean_kernel
-def uniform(states: np.ndarray, row: int) -> float:
+def uniform(stream: Record) -> float:
     """In [0, 1)."""
-    return _fraction(next_word(states, row))
+    return _fraction(next_word(stream))
 
 
 @lean_kernel
-def between(states: np.ndarray, row: int, low: float, high: float) -> float:
-    return low + (high - low) * uniform(states, row)
+def between(stream: Record, low: float, high: float) -> float:
+    return low + (high - low) * uniform(stream)
 
 
 @lean_kernel
-def below(states: np.ndarray, row: int, count: int) -> int:
+def below(stream: Record, count: int) -> int:
     """One of 0 ... count - 1, uniform to within count / 2**53."""
-    return int(uniform(states, row) * count)
+    return int(uniform(stream) * count)
 
 
 @lean_kernel
-def normal_pair(states: np.ndarray, row: int) -> tuple[float, float]:
+def normal_pair(stream: Record) -> tuple[float, float]:
     """Two independent standard normals, by Marsaglia's polar method."""
     while True:
-        x, y = 2 * uniform(states, row) - 1, 2 * uniform(states, row) - 1
+        x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
         square = x * x + y * y
         if 0 < square < 1:
             scale = math.sqrt(-2 * math.log(square) / square)
@@ -94,41 +88,41 @@ def normal_pair(states: np.ndarray, row: int) -> tuple[float, float]:
 
 
 @lean_kernel
-def normal(states: np.ndarray, row: int) -> float:
-    return normal_pair(states, row)[0]
+def normal(stream: Record) -> float:
+    return normal_pair(stream)[0]
 
 
 @lean_kernel
-def fill_uniform(states: np.ndarray, row: int, out: np.ndarray) -> None:
+def fill_uniform(stream: Record, out: np.ndarray) -> None:
     """As many calls of ``uniform``, but quicker, since the state stays in registers."""
-    state = load_state(states, row)
+    state = load_state(stream)
     for index in range(len(out)):
         word, state = advance(state)
         out[index] = _fraction(word)
-    store_state(states, row, state)
+    store_state(stream, state)
 
 
 @lean_kernel
-def fill_normal(states: np.ndarray, row: int, out: np.ndarray) -> None:
+def fill_normal(stream: Record, out: np.ndarray) -> None:
     """As many calls of ``normal_pair``, but quicker, since rejecting a point takes no branch."""
-    state, filled, paired = load_state(states, row), 0, len(out) // 2 * 2
+    state, filled, paired = load_state(stream), 0, len(out) // 2 * 2
     while filled < paired:
         first, state = advance(state)
         second, state = advance(state)
         x, y = 2 * _fraction(first) - 1, 2 * _fraction(second) - 1
         out[filled], out[filled + 1] = x, y
         filled += 2 * ((x * x + y * y < 1) & (x * x + y * y > 0))
-    store_state(states, row, state)
+    store_state(stream, state)
     for index in range(0, paired, 2):
         x, y = out[index], out[index + 1]
         scale = math.sqrt(-2 * math.log(x * x + y * y) / (x * x + y * y))
         out[index], out[index + 1] = x * scale, y * scale
     if paired < len(out):
-        out[paired] = normal(states, row)
+        out[paired] = normal(stream)
 
 
 @lean_kernel
-def shuffle(states: np.ndarray, row: int, values: np.ndarray) -> None:
+def shuffle(stream: Record, values: np.ndarray) -> None:
     for last in range(len(values) - 1, 0, -1):
-        other = below(states, row, last + 1)
+        other = below(stream, last + 1)
         values[last], values[other] = values[other], values[last]

@@ -15,6 +15,7 @@ from fair_envs.core.errors import InputError
 from fair_envs.core.rendering import METADATA, check_render_mode, render
 from fair_envs.core.specs import SharesItsTable
 
+MAX_ENVS = 65_536
 VectorStep = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 
 
@@ -32,7 +33,7 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        self.num_envs = whole_number("num_envs", num_envs)
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.render_mode = check_render_mode(render_mode)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
@@ -47,6 +48,8 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         #: called with the rows that just ended, while their episodes can still be read
         self.on_episode_end: list[Callable[[np.ndarray], None]] = []
+        #: if false, a sub-env that has ended stays as it is until a reset
+        self.restarts = True
         #: each sub-env's latest seed
         self.seeds: list[int] = []
         self._everywhere = np.ones(self.num_envs, dtype=np.bool_)
@@ -93,7 +96,7 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
             raise ResetNeeded(f"Sub-envs {waiting.tolist()} have ended: reset them with options={{'reset_mask': ...}}.")
         batch.reader.load(actions)
         batch.advance()
-        if len(waiting):
+        if len(waiting) and self.restarts:
             batch.start(waiting)
         rewards, terminated = batch.rewards.copy(), batch.done.copy()
         ended = terminated.nonzero()[0]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from fair_envs.core.errors import InputError
 from fair_envs.core.spreadsheet import write_csv
-from fair_envs.core.tables.files import read_file
 from fair_envs.course.marks import Grade, printable
+from fair_envs.tables.files import read_file
 
 FORMAT = 1
 COLUMNS = ("student", "score", "feedback", "written_answers", "flags", "format")

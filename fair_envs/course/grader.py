@@ -21,7 +21,7 @@ from fair_envs.course.remote import AgentError, RemoteAgent
 from fair_envs.course.rubric import Part, Rubric
 from fair_envs.course.submissions import Submission
 from fair_envs.course.unpack import unpack
-from fair_envs.evaluation.runner import play_episode
+from fair_envs.evaluation.episodes import play_episode
 from fair_envs.wrappers import RecordRegret
 
 #: printing more than this is worth a remark

@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 
 from fair_envs.core.errors import InputError
-from fair_envs.core.tables.files import read_file
-from fair_envs.core.tables.words import clean, fold
 from fair_envs.course.marks import Grade
 from fair_envs.course.submissions import Submission
+from fair_envs.tables.files import read_file
+from fair_envs.tables.words import clean, fold
 
 _FULL_NAMES = ("student", "name", "full name", "student name", "students", "names")
 _FIRST_NAMES = ("first name", "firstname", "first", "given name")

@@ -1,8 +1,6 @@
 """From whatever a user calls an agent to a function that makes a fresh one for each episode."""
 
 import copy
-import hashlib
-import importlib.util
 import inspect
 import json
 import re
@@ -12,13 +10,16 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
+from pkgutil import resolve_name
 from typing import Any
 
 from fair_envs.core.agent import Agent
 from fair_envs.core.checks import one_of
 from fair_envs.core.errors import InputError
-from fair_envs.core.policies import PolicyAgent
+from fair_envs.core.policies import FunctionAgent, PolicyAgent
+from fair_envs.core.registry import POLICY_FILES
+from fair_envs.evaluation.agent_files import Neighbours, load_file, neighbours_in
+from fair_envs.evaluation.tasks import Task
 
 AgentFactory = Callable[[], Agent]
 
@@ -85,43 +86,50 @@ def split_file(name: str) -> tuple[Path, str] | None:
     return (Path(found[1]), found[2] or "Agent") if found else None
 
 
-def _load_file(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise InputError(f"The agent file {path} does not exist.")
-    source, path = path.read_bytes(), path.resolve()
-    name = "fair_envs_agent_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # for the file's neighbours
-        try:
-            # Compiled from the bytes just read: a .pyc can miss an edit made within the same second.
-            exec(compile(source, path, "exec"), module.__dict__)
-        except Exception as error:
-            del sys.modules[name]
-            raise InputError(f"The agent file {path} failed to load: {type(error).__name__}: {error}") from error
-    return sys.modules[name]
+def is_policy_file(name: str) -> bool:
+    return name.endswith(tuple(POLICY_FILES))
 
 
-def _from_text(spec: str) -> AgentFactory:
-    name, options = split_options(spec)
-    if name.endswith(".zip"):
-        raise InputError(f"Load {name} with fair_envs.training.load_model, and pass the result as the agent.")
-    if file := split_file(name):
-        names = vars(_load_file(file[0]))
-        classes = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
-        maker = names[one_of(f"class in {file[0]}:", file[1], classes)]
-    else:
-        maker = load_registered(name)
-    signature = inspect.signature(maker)
+def _fault_in_call(function: Any, /, *arguments: Any, **options: Any) -> TypeError | None:
     try:
-        signature.bind(**options)
+        inspect.signature(function).bind(*arguments, **options)
     except TypeError as error:
-        known = ", ".join(signature.parameters) or "none"
-        raise InputError(f"The agent {name} cannot be built: {error}. Its options: {known}.") from None
-    return partial(maker, **options)
+        return error
+    except ValueError:  # a compiled function may have no signature
+        pass
+    return None
+
+
+def _from_callable(maker: Any, name: str, options: dict[str, Any], *arguments: Any) -> AgentFactory:
+    """A function that wants one more argument is a ``policy(observation)``. Anything else makes an agent."""
+    fault = _fault_in_call(maker, *arguments, **options)
+    if fault is None:
+        return partial(maker, *arguments, **options)
+    if not (arguments or inspect.isclass(maker) or _fault_in_call(maker, "observation", **options)):
+        return partial(FunctionAgent, maker, options)
+    known = ", ".join([*inspect.signature(maker).parameters][len(arguments) :]) or "none"
+    raise InputError(f"The agent {name} cannot be built: {fault}. Its options: {known}.")
+
+
+def _among(neighbours: Neighbours, factory: AgentFactory) -> Agent:
+    neighbours.enter()
+    return factory()
+
+
+def _from_text(spec: str, task: Task | None) -> AgentFactory:
+    name, options = split_options(spec)
+    if is_policy_file(name):
+        opener = resolve_name(POLICY_FILES[Path(name).suffix])
+        return agent_factory(_from_callable(opener, name, options, name, task)())
+    if file := split_file(name):
+        names = {key: value for key, value in vars(load_file(file[0])).items() if callable(value) and key[0] != "_"}
+        wanted = "policy" if name.endswith(".py") and "Agent" not in names and "policy" in names else file[1]
+        factory = _from_callable(names[one_of(f"class in {file[0]}:", wanted, names)], name, options)
+        return partial(_among, neighbours_in(file[0].resolve().parent), factory)
+    maker = load_registered(name)
+    if task is not None and hasattr(maker, "maker_for"):
+        maker = maker().maker_for(task.problem)
+    return _from_callable(maker, name, options)
 
 
 def _copy_of(agent: Agent) -> Agent:
@@ -134,20 +142,21 @@ def _copy_of(agent: Agent) -> Agent:
         ) from None
 
 
-def agent_factory(agent: Any) -> AgentFactory:
+def agent_factory(agent: Any, task: Task | None = None) -> AgentFactory:
     """Every episode gets a new agent, so that nothing learned in one carries into the next.
 
-    ``agent`` is a registered name or ``file.py:Class`` with any options, an agent, a class or function that
-    makes one, or an object with stable-baselines3's ``predict``.
+    ``agent`` is a registered name, ``file.py:Class`` or a model's file, with any options; an agent, or a class or
+    function that makes one; a ``policy(observation)``; or an object with stable-baselines3's ``predict``.
+    A model's file is checked against ``task``.
     """
-    if isinstance(agent, str):
-        factory = _from_text(agent)
+    if isinstance(agent, str | Path):
+        factory = _from_text(str(agent), task)
     elif not inspect.isclass(agent) and hasattr(agent, "act"):
         factory = partial(_copy_of, agent)
     elif not inspect.isclass(agent) and hasattr(agent, "predict"):
         factory = partial(PolicyAgent, agent)
     elif callable(agent):
-        factory = agent
+        factory = _from_callable(agent, name_of(agent), {})
     else:
         factory = partial(_copy_of, agent)
     made = factory()
@@ -159,4 +168,10 @@ def agent_factory(agent: Any) -> AgentFactory:
 
 
 def name_of(agent: Any) -> str:
-    return agent if isinstance(agent, str) else getattr(agent, "__name__", type(agent).__name__)
+    return str(agent) if isinstance(agent, str | Path) else getattr(agent, "__name__", type(agent).__name__)
+
+
+def training_steps_of(agent: Agent) -> int | None:
+    """``None`` for an agent that was not trained."""
+    steps = getattr(agent, "training_steps", getattr(getattr(agent, "model", None), "training_steps", None))
+    return None if steps is None else int(steps)

@@ -5,12 +5,13 @@ from typing import Any
 
 from fair_envs.core.checks import keyword_defaults, whole_number
 from fair_envs.core.errors import InputError
-from fair_envs.core.policies import PolicyAgent, torch_state_kept
+from fair_envs.core.policies import PolicyAgent
 from fair_envs.core.registry import ENV_IDS, find_room
 from fair_envs.core.room import Findings
+from fair_envs.core.seeds import global_generators_kept, seed_global_generators
 from fair_envs.evaluation.agents import agent_factory
 from fair_envs.evaluation.probabilities import ReadablePolicy, is_readable
-from fair_envs.evaluation.runner import env_for, needs_of
+from fair_envs.evaluation.runner import env_for, needs_of, task_for
 from fair_envs.evaluation.tasks import Task, as_task
 
 
@@ -42,13 +43,14 @@ def audit(
     if agent is None:
         return auditor(task.settings)
 
-    make_agent = agent_factory(agent)
+    make_agent = agent_factory(agent, task)
     made = make_agent()
     env_for(task, made)  # refuses an agent or model that was made for another problem
     if type(made) is PolicyAgent and is_readable(made.model):
         make_agent = partial(ReadablePolicy, made.model)
-    env_settings = task.env_settings(interface=getattr(made, "interface", None), needs=needs_of(made))
-    with torch_state_kept():
+    env_settings = task_for(task, made).env_settings(interface=getattr(made, "interface", None), needs=needs_of(made))
+    with global_generators_kept():
+        seed_global_generators(seed)
         return auditor(env_settings, make_agent, seed, **options)
 
 

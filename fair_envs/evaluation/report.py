@@ -22,6 +22,10 @@ class Report(Scores):
     #: what the env revealed to the agent
     shown: tuple[str, ...]
     seconds_per_decision: float
+    #: whether a trained policy played its mode; ``None`` for other agents
+    deterministic: bool | None = None
+    #: it was trained, and every episode has the same instance, so it need not learn as it plays
+    memorised: bool = False
 
     def to_frame(self) -> "pd.DataFrame":
         """One row per episode. A figure that does not exist, such as an absent group's rate, is missing."""
@@ -37,6 +41,8 @@ class Report(Scores):
             "metrics": self.summary(),
             "violating_episodes": self.violations,
             "shown": list(self.shown),
+            "deterministic": self.deterministic,
+            "memorised": self.memorised,
         }
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":

@@ -6,12 +6,13 @@ from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 from fair_envs import wrappers
 from fair_envs.core.checks import flag, keyword_defaults, one_of
 from fair_envs.core.errors import InputError
 from fair_envs.core.registry import DEFAULT_INTERFACE, ENV_IDS, find_room
-from fair_envs.core.room import Room
+from fair_envs.core.room import Ceiling, Room
 from fair_envs.evaluation.official import named_tasks
 
 SPLITS = ("train", "test")
@@ -26,11 +27,11 @@ class Task:
     projection: str = "down"
 
     @classmethod
-    def parse(cls, name: str, /, *, enforce: bool = False, projection: str = "down", **settings: Any) -> "Task":
+    def parse(cls, name: str, /, *, enforce: bool | None = None, projection: str = "down", **settings: Any) -> "Task":
         """``name`` is ``problem/scenario``, or ``problem`` for its default scenario or the user's own."""
         if named := named_tasks().get(name):
             name, settings = named["task"], named["settings"] | settings
-            enforce = enforce or named.get("enforce", False)
+            enforce = named.get("enforce") if enforce is None else enforce
         problem, slash, scenario = name.partition("/")
         room = find_room(one_of("problem", problem, ENV_IDS))
         own = [key for key in ("scenario", "data") if settings.get(key) is not None]
@@ -39,7 +40,7 @@ class Task:
         if not own:
             chosen = scenario if slash else room.default_scenario
             settings["scenario"] = one_of(f"{problem} scenario", chosen, room.scenarios)
-        return cls(problem, settings, flag("enforce", enforce), projection)
+        return cls(problem, settings, enforce is not None and flag("enforce", enforce), projection)
 
     @property
     def name(self) -> str:
@@ -77,6 +78,21 @@ class Task:
         env = gym.make(self.env_id(interface), disable_env_checker=True, **settings)
         return wrappers.EnforceConstraints(env, self.projection) if self.enforce else env
 
+    def make_vec(
+        self,
+        size: int,
+        *,
+        interface: str | None = None,
+        needs: Iterable[str] = (),
+        split: str = "test",
+        autoreset_mode: AutoresetMode = AutoresetMode.NEXT_STEP,
+    ) -> VectorEnv:
+        settings = self.env_settings(interface=interface, needs=needs, split=split)
+        env = gym.make_vec(
+            self.env_id(interface), size, "vector_entry_point", autoreset_mode=autoreset_mode, **settings
+        )
+        return wrappers.vector.EnforceConstraints(env, self.projection) if self.enforce else env
+
 
 def _names(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
@@ -103,3 +119,13 @@ def make_task(
     used for scoring. ``interface="epochs"`` picks pricing's id for RL.
     """
     return as_task(task, **settings).make(interface=interface, split=split)
+
+
+def ceiling(task: str | Task, **settings: Any) -> Ceiling | None:
+    """The least mean regret that any online agent can expect, or ``None`` where we know of none.
+
+    ``.regret`` is the figure, and ``.exact`` is false if it is only a bound. ``settings`` are the env's arguments.
+    """
+    task = as_task(task, **settings)
+    task.make()  # refuses senseless settings
+    return task.room.ceiling(task.env_settings())

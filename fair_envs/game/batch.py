@@ -10,7 +10,7 @@ from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, one_of, only_for, whole_number
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
-from fair_envs.core.streams import NOISE, new_states, seed_streams
+from fair_envs.core.old_streams import NOISE, new_states, seed_streams
 from fair_envs.game import dynamics, natures, scenarios
 from fair_envs.game.dynamics import CONTEXT, CUMULATIVE, EXCESS, GROUP, LAW, MEANS, RATES, SEEN
 from fair_envs.game.instance import Instance, witness_outcomes
@@ -121,7 +121,7 @@ class GameBatch(Batch):
             instance = self._generate(self.python_rng(row))
             self._load(row, instance)
             self.instances[row] = instance
-        seed_streams(rows, self.keys, self.episodes, self.states, NOISE)
+        seed_streams(rows, self.keys, self.numbers, self.states, NOISE)
         self.cells[SEEN, rows] = self.vectors[:, rows] = 0
         self.played[rows] = self.criteria[rows] = self.ledgers[rows] = self.observations[rows] = 0
         dynamics.first_arrivals(rows, self.states, self.cells, self.arrivals, self.observations)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.streams import uniform
+from fair_envs.core.old_streams import uniform
 from fair_envs.game.target import measure
 
 PLAY, SETTLE = 1, 2

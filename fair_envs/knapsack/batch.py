@@ -11,7 +11,7 @@ from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, number, only_for, table_arguments, whole_number
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
-from fair_envs.core.streams import NOISE, new_states, seed_streams
+from fair_envs.core.old_streams import NOISE, new_states, seed_streams
 from fair_envs.knapsack import dynamics, features
 from fair_envs.knapsack.accounts import MAX_WINDOW_CELLS, fairness_metrics
 from fair_envs.knapsack.costs import Costs
@@ -186,7 +186,7 @@ class KnapsackBatch(Batch):
             for row in rows:
                 self._load(row, generate(self.scenario.generator, self.python_rng(row)))
         elif self.varies:
-            dynamics.draw_lines(rows, self.keys, self.episodes, self.states, self.laws)
+            dynamics.draw_lines(rows, self.keys, self.numbers, self.states, self.laws)
             self._take_tables(rows, line_masses(self.laws[rows, LINE_START:COUPLINGS]))
         for row in self.optima.keys() & rows.tolist() if self.varies else ():
             del self.optima[row]
@@ -196,7 +196,7 @@ class KnapsackBatch(Batch):
         end = self.observations.shape[1] - len(self.limits)
         self.observations[rows, end - len(self.limits) - 1 : end] = 0
         self.observations[rows, end:] = (self.limits / self.laws[rows, SCALE, None]).clip(-BOUND, BOUND)
-        seed_streams(rows, self.keys, self.episodes, self.states, NOISE)
+        seed_streams(rows, self.keys, self.numbers, self.states, NOISE)
         dynamics.begin(
             rows, self.settings, self.laws, self.cells, self.states, self.current, self.observations, self.infos["kind"]
         )

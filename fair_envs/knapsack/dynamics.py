@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.streams import INSTANCE, below, between, seed_stream, uniform
+from fair_envs.core.old_streams import INSTANCE, below, between, seed_stream, uniform
 
 #: families of contexts
 CELLS, COURT, LINE = range(3)

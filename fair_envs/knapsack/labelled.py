@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fair_envs.core.errors import InputError
-from fair_envs.core.tables import Table, read_table
 from fair_envs.knapsack.instance import MAX_GROUPS, Instance
 from fair_envs.knapsack.regression import fit_logistic, sigmoid
 from fair_envs.knapsack.scenarios import Scenario
+from fair_envs.tables import Table, read_table
 
 ROLES = ("label", "group", "features", "stratum")
 #: with this many rows in every cell, a cell's own label rate is used

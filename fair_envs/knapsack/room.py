@@ -30,4 +30,5 @@ ROOM = Room(
     headline=("regret", "violation", "mean_reward", "ledger/", "gap/", "window_gap/"),
     plot=plot,
     quick={"horizon": 120},
+    controllers={"block-prices": "fair_envs.knapsack.block_prices:BlockPrices"},
 )

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, keyword_defaults, number, table_arguments, whole_number
 from fair_envs.core.guard import Guard
-from fair_envs.core.streams import NOISE, new_states, seed_streams
+from fair_envs.core.old_streams import NOISE, new_states, seed_streams
 from fair_envs.pricing import dynamics, memory
 from fair_envs.pricing.constraints import read_rules
 from fair_envs.pricing.dynamics import EXPECTED, GIVEN, KIND, LEVEL, LINE, LOGIT, REALISED, SLOPE, SPREAD, VIOLATION
@@ -122,7 +122,7 @@ class PricingBatch(Batch):
         for row in rows.tolist() if self.optima else ():
             self.optima.pop(row, None)
         self.market.fill(self, rows)
-        seed_streams(rows, self.keys, self.episodes, self.states, NOISE)
+        seed_streams(rows, self.keys, self.numbers, self.states, NOISE)
         memory.forget(self.memory, rows, self.rules)
         self.ledger[rows] = 0
         self._observe_start(rows)

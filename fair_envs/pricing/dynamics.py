@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.streams import normal
+from fair_envs.core.old_streams import normal
 from fair_envs.pricing.instance import CUSTOMERS
 from fair_envs.pricing.memory import CEILING, FLOOR, LATEST, SHORTFALL, charge, remember
 from fair_envs.pricing.sales import binomial

@@ -116,7 +116,7 @@ def fitted_market(
 
 def read_sales(data: Any, columns: Any, where: Any) -> tuple[Any, tuple[str, ...], np.ndarray, np.ndarray]:
     """The table, its segments' names, each row's segment, and each row's price."""
-    from fair_envs.core.tables import read_table
+    from fair_envs.tables import read_table
 
     table = read_table(data, columns, where, ROLES)
     prices = not_negative(table, "price")

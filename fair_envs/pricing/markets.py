@@ -7,7 +7,7 @@ import numpy as np
 
 from fair_envs.core.compiled import lean_kernel
 from fair_envs.core.errors import InputError
-from fair_envs.core.streams import INSTANCE, between, seed_stream
+from fair_envs.core.old_streams import INSTANCE, between, seed_stream
 from fair_envs.pricing.dynamics import BINOMIAL, GIVEN, KIND, LEVEL, LINE, LOGIT, SLOPE, SPREAD
 from fair_envs.pricing.instance import Instance, Line
 
@@ -44,7 +44,7 @@ class Drawn(Market):
         self.kind, self.fixed = kind, fixed
 
     def fill(self, batch: "PricingBatch", rows: np.ndarray) -> None:
-        _draw(rows, batch.keys, batch.episodes, batch.states, batch.curves, self.kind, self.fixed)
+        _draw(rows, batch.keys, batch.numbers, batch.states, batch.curves, self.kind, self.fixed)
 
 
 class Generated(Market):

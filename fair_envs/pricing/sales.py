@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fair_envs.core.compiled import lean_kernel
-from fair_envs.core.streams import advance, load_state, store_state, uniform
+from fair_envs.core.old_streams import advance, load_state, store_state, uniform
 
 _FEW_CUSTOMERS = 256
 

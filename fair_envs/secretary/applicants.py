@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from fair_envs.core.errors import InputError
-from fair_envs.core.tables import Table, read_table
-from fair_envs.core.tables.words import fold, listed
 from fair_envs.secretary.instance import Instance
 from fair_envs.secretary.posets import ErrorCorrection, Poset, total
 from fair_envs.secretary.posets.correction import MIN_GROUP_SIZE
 from fair_envs.secretary.ranges import read_ranges, states_ranges
+from fair_envs.tables import Table, read_table
+from fair_envs.tables.words import fold, listed
 
 ROLES = ("id", "truth", "score", "low", "high", "ratings", "group", "features", "split")
 MAX_FEATURES = 300

@@ -10,7 +10,7 @@ from fair_envs.core.batch import Batch, Metrics, Optimum
 from fair_envs.core.checks import flag, only_for, table_arguments, whole_number
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.guard import Guard
-from fair_envs.core.streams import new_states
+from fair_envs.core.old_streams import new_states
 from fair_envs.secretary import counting, dynamics, generators
 from fair_envs.secretary import reveal as revealing
 from fair_envs.secretary.constraints import SecretaryGuard, read_quotas
@@ -80,7 +80,7 @@ class SecretaryBatch(Batch):
 
     def begin(self, rows: np.ndarray) -> None:
         shuffled = "poset" in self.revealed or not self.source.exchangeable
-        generators.draw_arrivals(rows, self.keys, self.episodes, self.states, self.members, shuffled)
+        generators.draw_arrivals(rows, self.keys, self.numbers, self.states, self.members, shuffled)
         self.source.fill(self, rows)
         dynamics.begin(
             rows, self.stream, self.relation, self.members, self.table, self.ledger, self.logs, self.quotas, self.k,

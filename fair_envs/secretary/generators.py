@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.streams import (
+from fair_envs.core.old_streams import (
     INSTANCE,
     NOISE,
     below,

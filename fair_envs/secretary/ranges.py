@@ -8,9 +8,9 @@ import numpy as np
 
 from fair_envs.core.checks import finite_array, number
 from fair_envs.core.errors import InputError
-from fair_envs.core.tables import Table
-from fair_envs.core.tables.words import fold, listed, not_found
 from fair_envs.secretary.posets import Poset, boxes
+from fair_envs.tables import Table
+from fair_envs.tables.words import fold, listed, not_found
 
 
 @dataclass(frozen=True, eq=False)

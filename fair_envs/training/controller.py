@@ -10,10 +10,8 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from fair_envs.core.checks import one_of
+from fair_envs.core.registry import find_room
 from fair_envs.core.vector import VectorStep, vector_base_of
-
-#: Saved policies name these, so what one does can never change.
-CONTROLLERS = {"block-prices": "fair_envs.training.block_prices:BlockPrices"}
 
 
 class Controller(Protocol):
@@ -38,8 +36,9 @@ class Controller(Protocol):
 
 
 def make_controller(options: Mapping[str, Any], problems: Sequence[Any]) -> Controller:
-    name = one_of("controller", options.get("name"), CONTROLLERS)
-    return resolve_name(CONTROLLERS[name])(problems, **{key: options[key] for key in options if key != "name"})
+    controllers = find_room(problems[0].name).controllers
+    name = one_of("controller", options.get("name"), controllers)
+    return resolve_name(controllers[name])(problems, **{key: options[key] for key in options if key != "name"})
 
 
 class Controlled(VectorWrapper):

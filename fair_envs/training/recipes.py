@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from fair_envs.core.checks import flag, positive, whole_number
+from fair_envs.core.registry import package_of
 from fair_envs.evaluation.tasks import Task
 
 
@@ -35,7 +36,10 @@ class Recipe:
 
 
 def recipe_for(task: Task, algorithm: str, changes: Mapping[str, Any]) -> Recipe:
-    tables = tomllib.loads((files("fair_envs.training") / "recipes.toml").read_text(encoding="utf-8"))
+    tables: dict[str, Any] = {}
+    for package in ("fair_envs.training", package_of(task.problem)):
+        if (file := files(package) / "recipes.toml").is_file():
+            tables |= tomllib.loads(file.read_text(encoding="utf-8"))
     family = tables["families"].get(algorithm)
     chosen: dict[str, Any] = {}
     for scope in ("all", task.problem, task.name):

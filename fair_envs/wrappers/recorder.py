@@ -49,6 +49,6 @@ class Recorder:
         self.curves[row] = np.array(list(self._curves[row].items()))
         self.metrics[row] = metrics = batch.metrics(row)
         if self._log is not None:
-            place = {"problem": batch.problem(row).name, "seed": seed, "episode": batch.episodes.item(row)}
+            place = {"problem": batch.problem(row).name, "seed": seed, "episode": batch.episodes["number"].item(row)}
             self._log.append({**place, "rounds": batch.clock.item(row), "truncated": truncated, **metrics})
         return metrics

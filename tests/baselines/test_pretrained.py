@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from baselines.pretrained.fair_secretary import PARAMETERS, FairSecretary, shipped
 from baselines.pretrained.fair_simulator import Episodes
 from fair_envs import audit, evaluate
-from fair_envs.evaluation.runner import play_episode
+from fair_envs.evaluation.episodes import play_episode
 from fair_envs.wrappers import RecordRegret
 
 

@@ -6,26 +6,27 @@ import pytest
 from scipy import stats
 
 from fair_envs.core import streams
-from fair_envs.core.draws import every_outcome
 from fair_envs.core.seeds import scoring_seed, training_seed
+from fair_envs.core.state import STREAM
+from fair_envs.secretary.audit.draws import every_outcome
 
 
 def seeded():
-    states = streams.new_states(1)
-    streams.seed_stream(states, 0, np.uint64(7), 0, 0)
-    return states
+    stream = np.zeros(1, STREAM)[0]
+    streams.seed_stream(stream, np.uint64(7), 0, 0)
+    return stream
 
 
 def test_the_generator_is_numpys_sfc64():
-    states, reference = seeded(), np.random.SFC64()
-    reference.state = reference.state | {"state": {"state": states[0, :4].copy()}}
-    assert [streams.next_word(states, 0) for _ in range(50)] == reference.random_raw(50).tolist()
+    stream, reference = seeded(), np.random.SFC64()
+    reference.state = reference.state | {"state": {"state": np.array(stream.item(), np.uint64)}}
+    assert [streams.next_word(stream) for _ in range(50)] == reference.random_raw(50).tolist()
 
 
 @pytest.mark.parametrize(("fill", "law"), [(streams.fill_uniform, "uniform"), (streams.fill_normal, "norm")])
 def test_draws_follow_their_laws(fill, law):
     values = np.empty(50_001)
-    fill(seeded(), 0, values)
+    fill(seeded(), values)
     assert stats.kstest(values, law).pvalue > 0.001
     assert abs(np.corrcoef(values[1:], values[:-1])[0, 1]) < 0.015
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from fair_envs import Hold
-from fair_envs.core.streams import new_states, seed_stream
+from fair_envs.core.old_streams import new_states, seed_stream
 from fair_envs.pricing import Instance
 from fair_envs.pricing.sales import binomial
 from tests.pricing import brute

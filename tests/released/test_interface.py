@@ -12,6 +12,8 @@ from tests.released import snapshot
 
 INTERFACE, TRACES = snapshot.stored("interface.json"), snapshot.stored("traces.json")
 PROBLEM_OF = {env_id: problem for problem, ids in ENV_IDS.items() for env_id in ids.values()}
+#: ``enforce=False`` was ignored on a task that enforces, so leaving it out needed another value
+CORRECTED = {"fair_envs.evaluation:Task.parse": ["the default of enforce has changed"]}
 today = cache(snapshot.interface)
 
 
@@ -49,7 +51,7 @@ def test_every_released_name_argument_and_flag_still_works():
             faults[name] = breaks(old, parameters_today(name))
         except (AttributeError, ImportError, KeyError):
             faults[name] = ["it is gone"]
-    assert not {name: found for name, found in faults.items() if found}
+    assert {name: found for name, found in faults.items() if found} == CORRECTED
 
 
 def test_a_break_is_noticed():

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.draws import every_outcome
+from fair_envs.secretary.audit.draws import every_outcome
 from fair_envs.secretary.audit.findings import MONOTONICITY, PARITY, Violation
 from fair_envs.secretary.audit.probes import Probe
 from fair_envs.secretary.audit.randomness import (

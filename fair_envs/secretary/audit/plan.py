@@ -9,11 +9,11 @@ import numpy as np
 
 from fair_envs.core.agent import Agent
 from fair_envs.core.checks import flag, known_keywords, number, one_of
-from fair_envs.core.draws import NotEnumerable
 from fair_envs.core.errors import UnfitAgent
 from fair_envs.core.room import EFFORTS
 from fair_envs.core.seeds import digest, scoring_seed
 from fair_envs.secretary.audit import probes
+from fair_envs.secretary.audit.draws import NotEnumerable
 from fair_envs.secretary.audit.exact import Enumerator, OverBudget
 from fair_envs.secretary.audit.findings import Findings
 from fair_envs.secretary.audit.probes import Probe

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.draws import NotEnumerable
+from fair_envs.secretary.audit.draws import NotEnumerable
 from fair_envs.secretary.problem import ACCEPT
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)

@@ -6,9 +6,9 @@ import numpy as np
 
 from fair_envs.core.checks import finite_array, whole_number
 from fair_envs.core.errors import InputError
-from fair_envs.core.tables import read_table
 from fair_envs.secretary.ranges import read_ranges
 from fair_envs.secretary.slate.result import Slate
+from fair_envs.tables import read_table
 
 ROLES = ("id", "score", "low", "high", "ratings", "group")
 

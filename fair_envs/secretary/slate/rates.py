@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.tables.labels import NOT_STATED, Groups
+from fair_envs.tables.labels import NOT_STATED, Groups
 
 FOUR_FIFTHS = 0.8
 _Z = 1.959963984540054

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fair_envs.core.spreadsheet import write_csv
-from fair_envs.core.tables.labels import Groups
 from fair_envs.secretary.ranges import Ranges
 from fair_envs.secretary.slate.rates import Stage, stage_of
+from fair_envs.tables.labels import Groups
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,76 @@
+"""Playing jobs on a backend."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fair_envs.bench.backends import Backend, Call
+from fair_envs.bench.bundle import Bundle
+from fair_envs.bench.crew import Crew
+from fair_envs.bench.entrants import Run
+from fair_envs.bench.jobs import Job
+from fair_envs.bench.playing import Outcome
+from fair_envs.bench.results import Result
+from fair_envs.bench.suite import SuiteTask
+
+DEFAULT_TIME_LIMIT = 60.0
+
+
+@dataclass(frozen=True)
+class Unfit:
+    #: empty if the agent is made for other problems
+    reason: str
+
+
+@dataclass(frozen=True)
+class Engine:
+    backend: Backend
+    #: seconds for one episode
+    time_limit: float = DEFAULT_TIME_LIMIT
+    #: told how many pieces are done, and how many there are
+    on_progress: Callable[[int, int], None] = lambda done, total: None
+
+    def play(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Result | Unfit]]:
+        """Each job as it finishes."""
+        pieces = [job.pieces(self.time_limit) for job in jobs]
+        places = [(number, order) for number, each in enumerate(pieces) for order in range(len(each))]
+        # A process serves one user's file, so each file's pieces go together.
+        places.sort(key=lambda place: pieces[place[0]][place[1]][1].source or "")
+        bundles = {(job, run): self._bundle(job.task, run) for job in jobs for run in job.runs}
+        calls: list[Call] = []
+        for number, order in places:
+            run, piece = pieces[number][order]
+            calls.append((Crew.play, (number, order, piece, bundles[jobs[number], run])))
+        self.on_progress(0, len(calls))
+        facts = self._survey([job.task for job in jobs])
+        outcomes: list[dict[int, Outcome]] = [{} for _ in jobs]
+        for done, (position, outcome) in enumerate(self.backend.run(calls), 1):
+            number, order = places[position]
+            job, found = jobs[number], outcomes[number]
+            found[order] = outcome
+            self.on_progress(done, len(calls))
+            if len(found) == len(pieces[number]):
+                parts = [(run, piece, found.pop(index)) for index, (run, piece) in enumerate(pieces[number])]
+                unfit = parts[0][2].unfit
+                yield job, job.assemble(facts[job.task], parts) if unfit is None else Unfit(unfit)
+
+    def _survey(self, tasks: list[SuiteTask]) -> dict[SuiteTask, dict[str, Any]]:
+        """A call for each problem, so that two processes do not compile the same kernels."""
+        groups: dict[str, list[SuiteTask]] = {}
+        for task in dict.fromkeys(tasks):
+            groups.setdefault(task.problem, []).append(task)
+        batches = [*groups.values()]
+        calls: list[Call] = [
+            (Crew.survey, ([(task, self._bundle(task)) for task in batch], os.getcwd())) for batch in batches
+        ]
+        return {
+            task: facts
+            for position, answers in self.backend.run(calls)
+            for task, facts in zip(batches[position], answers, strict=True)
+        }
+
+    def _bundle(self, task: SuiteTask, run: Run | None = None) -> Bundle | None:
+        if not self.backend.remote:
+            return None
+        return Bundle.pack(task, run.files, run.paths) if run else Bundle.pack(task, [], [])

@@ -1,0 +1,147 @@
+"""What ``--agent [NAME=]A`` means: one agent, or a learner with a file for each task and training seed."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fair_envs.bench.sources import files_under, imported_files, quoted_files
+from fair_envs.bench.suite import SuiteTask
+from fair_envs.core.errors import InputError
+from fair_envs.evaluation.agents import (
+    agent_factory,
+    is_for,
+    load_registered,
+    registered_agents,
+    split_file,
+    split_options,
+)
+
+#: the agent that scores are normalised from
+FLOOR = "random"
+#: what ``{seed}`` stands for when it is part of no path
+TRAINING_SEEDS = ("0", "1", "2")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One agent, ready to load: a learner's has its pattern filled in."""
+
+    spec: str
+    training_seed: int | None = None
+
+    @cached_property
+    def file(self) -> Path | None:
+        """The ``.py`` or ``.zip`` file, unless the agent is a registered one."""
+        return _file_of(self.spec)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files and folders that the agent's text names, as typed."""
+        return [part for part in _parts(self.spec)[self.file is None :] if os.path.exists(part)]
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The user's files that the agent is seen to need without running it."""
+        found: list[Path] = []
+        for path in map(Path, map(os.path.abspath, self.paths)):
+            if path.suffix == ".py":
+                for source in imported_files(path, path.parent, path.parent):
+                    found += [source, *quoted_files(source)]
+            elif path.is_file():
+                found.append(path)
+            elif not Path.cwd().is_relative_to(path):
+                found += files_under(path)
+        return [*dict.fromkeys(found)]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    spec: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Entrant":
+        """A name, a path and an option may each hold an equals sign, so take the first reading that exists."""
+        readings = [cls(text, text)]
+        readings += [cls(text[: sign.start()].strip(), text[sign.end() :]) for sign in re.finditer("=", text)]
+        for reading in readings:
+            if reading.name and reading.exists():
+                return reading
+        return readings["=" in split_options(text)[0]]
+
+    @property
+    def registered_name(self) -> str | None:
+        return None if _file_of(self.spec) else split_options(self.spec)[0]
+
+    @property
+    def is_learner(self) -> bool:
+        return "{seed}" in self.spec
+
+    def exists(self) -> bool:
+        if file := _file_of(self.spec):
+            pattern = _as_glob(str(file))
+            return any(glob.glob(pattern.replace("{task}", task)) for task in ("*/*", "*"))
+        return self.registered_name in registered_agents()
+
+    def check(self) -> None:
+        """Refuse a misspelt name, option or path. A user's file is not run here, as it could hang or exit."""
+        if not self.name:
+            raise InputError(f"The agent {self.spec} has an empty name. Give NAME={self.spec}, or {self.spec} alone.")
+        if self.registered_name is not None:
+            load_registered(self.registered_name)
+            if "{" not in self.spec:
+                agent_factory(self.spec)
+        elif not self.exists():
+            hint = " {task} stands for a name such as secretary/interval." * ("{task}" in self.spec)
+            raise InputError(f"The agent file {_file_of(self.spec)} does not exist.{hint}")
+
+    def is_for(self, problem: str) -> bool:
+        """A file may be for any problem: only loading it tells."""
+        return self.registered_name is None or is_for(load_registered(self.registered_name), problem)
+
+    def runs(self, task: SuiteTask) -> list[Run]:
+        """One for every training seed that has files, so that none can be dropped. None if the task has no files."""
+        spec = self.spec.replace("{task}", task.name)
+        patterns = [
+            part.replace("{task}", task.name)
+            for part in _parts(self.spec)
+            if re.search("{task}|{seed}", part) and re.search(r"[./\\]", part)
+        ]
+        found = [_training_seeds(pattern) for pattern in patterns if "{seed}" in pattern]
+        if not all(os.path.exists(pattern) for pattern in patterns if "{seed}" not in pattern):
+            return []
+        if not self.is_learner:
+            return [Run(spec)]
+        seeds = set().union(*found) if found else TRAINING_SEEDS
+        return [
+            Run(spec.replace("{seed}", seed), int(seed)) for seed in sorted(seeds, key=lambda seed: (int(seed), seed))
+        ]
+
+
+def _file_of(spec: str) -> Path | None:
+    head = split_options(spec)[0]
+    if head.endswith(".zip"):
+        return Path(head)
+    return source[0] if (source := split_file(head)) else None
+
+
+def _parts(spec: str) -> list[str]:
+    """The agent's name or file, then its options that are text."""
+    head, options = split_options(spec)
+    return [head if _file_of(spec) is None else re.sub(r"(?<=\.py):\w+$", "", head)] + [
+        value for value in options.values() if isinstance(value, str)
+    ]
+
+
+def _as_glob(pattern: str) -> str:
+    return glob.escape(pattern).replace("{seed}", "[0-9]*")
+
+
+def _training_seeds(pattern: str) -> set[str]:
+    first, *others = map(re.escape, os.path.normpath(pattern).split("{seed}"))
+    expression = first + "([0-9]+)" + r"(?:\1)".join(others)
+    matches = (re.fullmatch(expression, os.path.normpath(path)) for path in glob.glob(_as_glob(pattern)))
+    return {match[1] for match in matches if match}

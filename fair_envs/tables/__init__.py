@@ -1,0 +1,8 @@
+"""The one reader of users' tables. Importing it imports pandas, so rooms do that only when given ``data=``."""
+
+from fair_envs.tables.features import Features
+from fair_envs.tables.labels import Groups
+from fair_envs.tables.limits import MAX_BYTES, MAX_FEATURE_CELLS, MAX_LABELS, MAX_ROWS
+from fair_envs.tables.table import Table, read_table
+
+__all__ = ["MAX_BYTES", "MAX_FEATURE_CELLS", "MAX_LABELS", "MAX_ROWS", "Features", "Groups", "Table", "read_table"]

@@ -1,0 +1,58 @@
+"""Which rows meet a condition such as ``Position=Captain`` or ``week>=2024-01-01``."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from fair_envs.core.errors import InputError
+from fair_envs.tables import dates, numbers
+from fair_envs.tables.column import Column
+from fair_envs.tables.references import Reference
+from fair_envs.tables.words import fold, not_found
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def meets(column: Column, rows: np.ndarray, condition: Reference) -> np.ndarray:
+    """One boolean for each of ``rows``. After = or !=, ``a|b`` means either."""
+    if condition.sign in _ORDERINGS:
+        sides = _comparable(column, rows, condition.value)
+        if sides is None:
+            raise InputError(
+                f"{column.name}{condition.sign} must be followed by a number like 1234.5 or a date like 2024-01-31, "
+                f"not {condition.value!r}. Text takes = or !=."
+            )
+        return _ORDERINGS[condition.sign](*sides)
+    whole = "|" not in condition.value or fold(condition.value) in map(fold, column.distinct[0])
+    values = [condition.value] if whole else condition.value.split("|")
+    equal = np.any([_equals(column, rows, value.strip()) for value in values], axis=0)
+    return ~equal if condition.sign == "!=" else equal
+
+
+def _comparable(column: Column, rows: np.ndarray, value: str) -> tuple[np.ndarray, Any] | None:
+    number = numbers.to_number(value, numbers.POINT)
+    if not np.isnan(number) and numbers.COMMA not in value:
+        return column.numbers(rows, "For a date, write the condition with one like 2024-01-31."), number
+    if not dates.proven_order([value]) and dates.reads_two_ways(value):
+        return None
+    date = dates.to_dates([value], dates.proven_order([value]))[0]
+    if np.isnat(date):
+        return None
+    # "Up to 31 January" includes that day's afternoon, and "up to 2024-01" the whole month.
+    unit = "M8[s]" if ":" in value else "M8[M]" if len(value) == len("2024-01") else "M8[D]"
+    return column.dates(rows).astype(unit), date.astype(unit)
+
+
+def _equals(column: Column, rows: np.ndarray, value: str) -> np.ndarray:
+    is_number = not np.isnan(numbers.to_number(value, numbers.POINT))
+    typed = column.holds_numbers(rows) if is_number else column.holds_dates(rows)
+    if typed and (sides := _comparable(column, rows, value)):
+        return sides[0] == sides[1]
+    texts, codes = column.distinct
+    keys = [fold(text) for text in texts]
+    unquoted = value[1:-1] if value[:1] in ("'", '"') and value[:1] == value[-1:] else value
+    wanted = fold(value) if fold(value) in keys else fold(unquoted)
+    if wanted not in keys:
+        raise not_found(f"{column.name!r} has no value", value, [text for text in dict.fromkeys(texts) if text])
+    return np.array([key == wanted for key in keys])[codes[rows]]

@@ -1,0 +1,84 @@
+"""Groups: a column's labels, or its numbers cut into ranges."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fair_envs.core.errors import InputError
+from fair_envs.tables.column import Column
+from fair_envs.tables.limits import MAX_LABELS
+from fair_envs.tables.numbers import POINT, to_number
+from fair_envs.tables.references import Reference
+from fair_envs.tables.words import fold, listed
+
+NOT_STATED = "(not stated)"
+
+
+class Groups(NamedTuple):
+    #: only those that occur; text in alphabetical order, and numbers and ranges from low to high
+    names: tuple[str, ...]
+    #: each row's index into ``names``
+    indices: np.ndarray
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each row's name."""
+        return np.array(self.names)[self.indices]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.indices, minlength=len(self.names))
+
+
+def by_label(column: Column, rows: np.ndarray, cure: str, notes: list[str]) -> Groups:
+    """Spellings that differ in case or spaces are one label, shown in the commonest of them."""
+    texts, codes = column.distinct
+    counts = np.bincount(codes[rows], minlength=len(texts))
+    spellings: dict[str, list[int]] = {}
+    for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
+        spellings.setdefault(fold(texts[code]), []).append(code)
+        if len(spellings) > MAX_LABELS:
+            raise InputError(f"{column.name!r} has more than {MAX_LABELS} different values, which is the limit. {cure}")
+    values = {key: to_number(key, POINT) for key in spellings}
+    numeric = not np.isnan(list(values.values())).any()
+    names, index_of = [], np.zeros(len(texts), dtype=np.int64)
+    for index, key in enumerate(sorted(spellings, key=lambda key: (values[key] if numeric else 0, key))):
+        written = list(dict.fromkeys(texts[code] for code in spellings[key]))
+        names.append(key if numeric else written[0])
+        index_of[spellings[key]] = index
+        if len(written) > 1:
+            notes.append(f"In {column.name!r}, {listed(written)} are one label.")
+    return Groups(tuple(names), index_of[codes[rows]])
+
+
+def by_cuts(column: Column, rows: np.ndarray, reference: Reference) -> Groups:
+    """``age<=25`` makes two groups. ``age:25,40`` makes three: up to 25, up to 40, and above."""
+    name, written = column.name, [text.strip() for text in reference.value.split(",")]
+    cuts = [to_number(text, POINT) for text in written]
+    signs = (":",) if len(cuts) > 1 else (":", "<", "<=", ">", ">=")
+    if reference.sign not in signs or np.isnan(cuts).any():
+        raise InputError(
+            f"Cannot cut {name!r} at {reference.sign + reference.value!r}. Write '{name}<=25' or '{name}:25,40', "
+            "with a decimal point and no thousands mark."
+        )
+    if (np.diff(cuts) <= 0).any():
+        raise InputError(f"The cuts of {name!r} must rise, and {reference.value} do not.")
+    values = column.numbers(rows)
+    cut_goes_up = reference.sign in ("<", ">=")
+    indices = np.searchsorted(cuts, values, side="right" if cut_goes_up else "left")
+    below, above = ("<", ">=") if cut_goes_up else ("<=", ">")
+    middle = [f"{low}<{name}<={high}" for low, high in zip(written, written[1:], strict=False)]
+    groups = Groups((f"{name}{below}{written[0]}", *middle, f"{name}{above}{written[-1]}"), indices)
+    if not groups.sizes.all():
+        empty = groups.names[groups.sizes.argmin()]
+        raise InputError(f"No row has {empty}: {name!r} runs from {values.min():g} to {values.max():g}. Move the cut.")
+    return groups
+
+
+def crossed(first: Groups, second: Groups) -> Groups:
+    """Every combination that occurs."""
+    pairs, indices = np.unique(first.indices * len(second.names) + second.indices, return_inverse=True)
+    if len(pairs) > MAX_LABELS:
+        raise InputError(f"These columns make {len(pairs):,} groups, and the limit is {MAX_LABELS}. Use fewer.")
+    names = (f"{first.names[a]}, {second.names[b]}" for a, b in zip(*divmod(pairs, len(second.names)), strict=True))
+    return Groups(tuple(names), indices)
