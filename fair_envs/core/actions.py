@@ -10,6 +10,7 @@ from fair_envs.core.errors import InputError
 
 #: an action this close outside a bound is rounding, as from float32, and is clipped
 BOUND_TOLERANCE = 1e-6
+_FLOAT = np.dtype(np.float64)
 
 
 @lean_kernel
@@ -41,7 +42,7 @@ class DiscreteActions:
         self.buffer = np.zeros(size, dtype=np.int64)
 
     def load_one(self, action: Any) -> None:
-        if isinstance(action, (int, np.integer)) and 0 <= action < self.count:
+        if (type(action) is int or isinstance(action, np.integer)) and 0 <= action < self.count:
             self.buffer[0] = action
         else:
             self.load(action)
@@ -53,7 +54,7 @@ class DiscreteActions:
             raise self._refusal(actions) from None
         kind = given.dtype.kind
         whole = kind in "biu" or (kind == "f" and np.isin(given, np.arange(self.count)).all())
-        if not whole or not _copy_choices(given.astype(np.int64), self.count, self.buffer):
+        if not whole or not _copy_choices(given.astype(np.int64, copy=False), self.count, self.buffer):
             raise self._refusal(actions)
 
     def _refusal(self, actions: Any) -> InputError:
@@ -67,6 +68,7 @@ class BoxActions:
     def __init__(self, size: int, space: Box) -> None:
         self.bounds = np.array([space.low, space.high], dtype=np.float64)
         self.buffer = np.zeros((size, *space.shape), dtype=np.float64)
+        self._shape = space.shape
 
     def load(self, actions: Any) -> None:
         try:
@@ -78,7 +80,10 @@ class BoxActions:
         if not fits or not _copy_clipped(given.ravel(), self.bounds, self.buffer):
             raise self._refusal(actions)
 
-    load_one = load
+    def load_one(self, action: Any) -> None:
+        usual = type(action) is np.ndarray and action.dtype is _FLOAT and action.shape == self._shape
+        if not (usual and _copy_clipped(action, self.bounds, self.buffer)):
+            self.load(action)
 
     def _refusal(self, actions: Any) -> InputError:
         rows, columns = self.buffer.shape

@@ -61,7 +61,8 @@ class BatchAgent(ABC):
 
     def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> Any:
         infos = {key: np.asarray(value)[None] for key, value in info.items()}
-        return self.act_batch(np.asarray(observation)[None], np.array([reward], dtype=float), infos)[0]
+        action = self.act_batch(np.asarray(observation)[None], np.array([reward], dtype=float), infos)[0]
+        return action.item() if isinstance(action, np.generic) else action
 
 
 @dataclass(frozen=True, eq=False)

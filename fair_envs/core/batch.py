@@ -1,7 +1,9 @@
 """The one class that a room implements: many episodes of a problem, advanced together."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -101,6 +103,20 @@ class Batch(ABC):
         for key, values in self.infos.items():
             info[key] = values.item(row) if values.ndim == 1 else values[row].copy()
         return info
+
+    def info_reader(self) -> Callable[[], dict[str, Any]]:
+        """``info(0)`` for a batch of one, with the look-ups done beforehand."""
+        if type(self).info is not Batch.info:
+            return partial(self.info, 0)
+        readers = [(key, values.item if values.ndim == 1 else values[0].copy) for key, values in self.infos.items()]
+
+        def read() -> dict[str, Any]:
+            info = {}
+            for key, reader in readers:
+                info[key] = reader()
+            return info
+
+        return read
 
     def hold(self, periods: int) -> None:
         """Like ``advance``, keeping the action for ``periods`` rounds, all of them within the horizon."""

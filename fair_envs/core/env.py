@@ -14,6 +14,8 @@ from fair_envs.core.errors import InputError
 from fair_envs.core.rendering import METADATA, check_render_mode, render
 from fair_envs.core.specs import SharesItsTable
 
+_ONLY_ROW = np.zeros(1, dtype=np.int64)
+
 
 class BatchEnv(SharesItsTable, gym.Env[np.ndarray, Any]):
     """A subclass names its ``batch_class``, whose keyword arguments become the env's."""
@@ -28,6 +30,22 @@ class BatchEnv(SharesItsTable, gym.Env[np.ndarray, Any]):
         self.observation_space = self.batch.observation_space
         self.action_space = self.batch.action_space
         self._keyed_from: np.random.Generator | None = None
+        self._bind()
+
+    def _bind(self) -> None:
+        """Looking these up in each step would take as long as the kernel does."""
+        batch = self.batch
+        self._done, self._reward, self._observe = batch.done.item, batch.rewards.item, batch.observations[0].copy
+        self._load, self._advance = batch.reader.load_one, batch.advance
+        self._info = batch.info_reader()
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = ("_done", "_reward", "_observe", "_load", "_advance", "_info")
+        return {name: value for name, value in vars(self).items() if name not in bound}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._bind()
 
     @property
     def problem(self) -> Any:
@@ -46,21 +64,20 @@ class BatchEnv(SharesItsTable, gym.Env[np.ndarray, Any]):
         if self._keyed_from is not self.np_random:
             self._keyed_from = self.np_random
             self.batch.seed(0, self.np_random)
-        self.batch.start(np.zeros(1, dtype=np.int64))
-        return self.batch.observations[0].copy(), self.batch.info(0)
+        self.batch.start(_ONLY_ROW)
+        return self._observe(), self._info()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        batch = self.batch
-        if batch.done.item(0):
+        if self._done():
             raise ResetNeeded("No episode is running: call reset() before step().")
         if type(action) is Hold:
             periods = self.periods_of(action)
-            batch.reader.load_one(action.action)
-            batch.hold(periods)
+            self._load(action.action)
+            self.batch.hold(periods)
         else:
-            batch.reader.load_one(action)
-            batch.advance()
-        return batch.observations[0].copy(), batch.rewards.item(0), batch.done.item(0), False, batch.info(0)
+            self._load(action)
+            self._advance()
+        return self._observe(), self._reward(), self._done(), False, self._info()
 
     def periods_of(self, hold: Hold) -> int:
         """How many rounds the block will last."""

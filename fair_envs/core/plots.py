@@ -1,8 +1,10 @@
 """Pieces that the rooms' pictures share. No pyplot, so nothing needs a screen or leaks a figure."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from os import PathLike
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -11,6 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from fair_envs.core.scores import Scores
+from fair_envs.core.text import printable
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart, then four more
 COLOURS = (
@@ -51,6 +54,15 @@ def tidy(axes: Axes) -> None:
     axes.set_axisbelow(True)
 
 
+def legend(axes: Axes, **style: Any) -> None:
+    """Matplotlib leaves out a label that starts with an underscore, which a user's name may."""
+    drawn = [*axes.lines, *axes.patches, *axes.collections, *axes.containers]
+    named = [each for each in drawn if not re.fullmatch(r"_(child\d+|container\d+|nolegend_)|", each.get_label() or "")]
+    entries = axes.legend(named, [""] * len(named), **{"frameon": False, **style})
+    for text, each in zip(entries.get_texts(), named, strict=True):
+        text.set_text(printable(str(each.get_label())))
+
+
 def log_scale(axes: Axes, which: str = "xy") -> None:
     """Log axes with plain labels: Matplotlib's own are mathematics, which ``plain_text`` turns off."""
     for name in which:
@@ -61,7 +73,7 @@ def log_scale(axes: Axes, which: str = "xy") -> None:
 
 
 def label_of(name: str, scores: Scores) -> str:
-    return f"{name} (violates)" if scores.flagged else name
+    return printable(name) + " (violates)" * scores.flagged
 
 
 def draw_bars(axes: Axes, results: Mapping[str, Scores], metrics: Sequence[str]) -> None:
@@ -86,5 +98,5 @@ def draw_regret_curves(axes: Axes, results: Mapping[str, Scores], *, log: bool =
     if log and any((scores.curves.mean(axis=0) > 0).any() for scores in results.values()):
         log_scale(axes)
     axes.set(xlabel="round", ylabel="mean regret so far")
-    axes.legend(frameon=False)
+    legend(axes)
     tidy(axes)

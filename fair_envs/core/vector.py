@@ -31,10 +31,16 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.render_mode = check_render_mode(render_mode)
+        unlimited = max_episode_steps in (None, -1)
+        self._step_limit = None if unlimited else whole_number("max_episode_steps", max_episode_steps)
+        self._steps = np.zeros(self.num_envs, dtype=np.int64)
+        #: the rows that the latest step cut short
+        self.truncated = np.zeros(self.num_envs, dtype=np.bool_)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
@@ -85,36 +91,42 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
                 self.batch.seed(int(row), rng)
         self.seeds = latest
         super().reset(seed=seeds[0])
-        self.batch.start(rows)
+        self._start(rows)
         return self.batch.observations.copy(), self._infos(chosen)
 
     def step(self, actions: Any) -> VectorStep:
         self._require_reset("step")
         batch = self.batch
-        waiting = batch.done.nonzero()[0]
+        waiting = batch.done.copy().nonzero()[0]  # quicker on a copy, which has no gaps
         if len(waiting) and self.autoreset_mode is not AutoresetMode.NEXT_STEP:
             raise ResetNeeded(f"Sub-envs {waiting.tolist()} have ended: reset them with options={{'reset_mask': ...}}.")
         batch.reader.load(actions)
         batch.advance()
+        if self._step_limit is not None:
+            self._steps += 1
         if len(waiting) and self.restarts:
-            batch.start(waiting)
-        rewards, terminated = batch.rewards.copy(), batch.done.copy()
-        ended = terminated.nonzero()[0]
+            self._start(waiting)
+        rewards = batch.rewards.copy()
+        over = terminated = batch.done.copy()
+        if self._step_limit is not None:
+            self.truncated = self._steps >= self._step_limit
+            batch.done[:] = over = terminated | self.truncated
+        ended = over.nonzero()[0]
         final: dict[str, Any] = {}
         if len(ended):
             for listener in self.on_episode_end:
                 listener(ended)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                final = self._final_infos(terminated, ended)
-                batch.start(ended)
-        truncated = np.zeros(self.num_envs, dtype=np.bool_)
-        return (
-            batch.observations.copy(),
-            rewards,
-            terminated,
-            truncated,
-            self._infos(self._everywhere) | final,
-        )
+                final = self._final_infos(over, ended)
+                self._start(ended)
+        infos = self._infos(self._everywhere)
+        infos.update(final)
+        return batch.observations.copy(), rewards, terminated, self.truncated.copy(), infos
+
+    def _start(self, rows: np.ndarray) -> None:
+        if self._step_limit is not None:
+            self._steps[rows] = 0
+        self.batch.start(rows)
 
     def render(self) -> Any:
         self._require_reset("render")
@@ -139,18 +151,18 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
             infos["_" + key] = present.copy()
         return infos
 
-    def _final_infos(self, terminated: np.ndarray, ended: np.ndarray) -> dict[str, Any]:
+    def _final_infos(self, over: np.ndarray, ended: np.ndarray) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, dtype=object)
         for row in ended:
             observations[row] = self.batch.observations[row].copy()
-        infos = self._infos(terminated)
+        infos = self._infos(over)
         for key in self.batch.infos:
-            infos[key][~terminated] = 0
+            infos[key][~over] = 0
         return {
             "final_obs": observations,
-            "_final_obs": terminated.copy(),
+            "_final_obs": over.copy(),
             "final_info": infos,
-            "_final_info": terminated.copy(),
+            "_final_info": over.copy(),
         }
 
     def _require_reset(self, method: str) -> None:

@@ -105,8 +105,10 @@ def _from_callable(maker: Any, name: str, options: dict[str, Any], *arguments: A
     fault = _fault_in_call(maker, *arguments, **options)
     if fault is None:
         return partial(maker, *arguments, **options)
-    if not (arguments or inspect.isclass(maker) or _fault_in_call(maker, "observation", **options)):
-        return partial(FunctionAgent, maker, options)
+    if not (arguments or inspect.isclass(maker)) and "missing" in str(fault):
+        arguments = ("observation",)
+        if (fault := _fault_in_call(maker, *arguments, **options)) is None:
+            return partial(FunctionAgent, maker, options)
     known = ", ".join([*inspect.signature(maker).parameters][len(arguments) :]) or "none"
     raise InputError(f"The agent {name} cannot be built: {fault}. Its options: {known}.")
 

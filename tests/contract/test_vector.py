@@ -112,3 +112,19 @@ def test_single_wrappers_need_sync_mode_and_vector_wrappers_the_native_env(case)
         vector.RecordRegret(case.make_vec(vectorization_mode="sync"))
     with pytest.raises(fair_envs.InputError, match="wrappers.vector"):
         RecordRegret(case.make_vec())
+
+
+@every_id
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP], ids=lambda mode: mode.value)
+def test_a_step_limit_truncates_as_gymnasiums_own(case, mode):
+    native = case.make_vec(COUNT, autoreset_mode=mode, max_episode_steps=3)
+    reference = case.make_vec(
+        COUNT, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, max_episode_steps=3
+    )
+    assert_equal(native.reset(seed=0)[0], reference.reset(seed=0)[0])
+    cuts = 0
+    for _, actions in zip(range(9), batches_of_actions(native), strict=False):
+        step = native.step(actions)
+        assert_equal(step[:4], reference.step(actions)[:4])
+        cuts += step[3].sum()
+    assert cuts
