@@ -1,0 +1,1 @@
+"""Agents for lending and merit under individual fairness."""

@@ -1,0 +1,206 @@
+"""Lending, or merit, as a batch of episodes."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from fair_envs.core.batch import Batch, Metrics, Optimum
+from fair_envs.core.checks import flag, number, only_for, whole_number
+from fair_envs.core.errors import InputError
+from fair_envs.core.guard import Guard
+from fair_envs.core.sources import Source, read_source
+from fair_envs.core.state import Records
+from fair_envs.individual import dynamics, render, scenarios
+from fair_envs.individual.guard import LendingGuard, MeritGuard
+from fair_envs.individual.instance import MAX_MEANS, Instance
+from fair_envs.individual.oracle import best_fair_rule
+from fair_envs.individual.problem import LendingProblem, MeritProblem
+from fair_envs.individual.state import ARM, KIND, LENDING_EPISODE, MERIT_EPISODE, PLACE, SETTINGS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_HORIZON = 10**12
+#: the chance that any of an episode's intervals ever misses its arm's mean is at most this
+INTERVAL_RISK = 0.05
+
+
+def individual_batch(
+    size: int,
+    *,
+    scenario: Any = scenarios.DEFAULT_SCENARIO,
+    horizon: int = 10_000,
+    grid: int | None = None,
+    lipschitz: float | None = None,
+    arms: int | None = None,
+    training_reward: bool = False,
+) -> Batch:
+    """The arguments are documented on ``IndividualFairnessEnv``."""
+    source = read_source(Instance, scenarios.SCENARIOS, scenarios.DEFAULT_SCENARIO, scenario)
+    only_for('scenario="lending"', source.name == "lending", grid=grid)
+    only_for('scenario="merit"', source.name == "merit", arms=arms)
+    if source.name == "lending":
+        contexts = scenarios.lattice(whole_number("grid", 5 if grid is None else grid, 2, math.isqrt(MAX_MEANS)))
+        first = Instance(np.zeros(len(contexts)), contexts)
+    else:
+        first = source.instance or Instance(np.zeros(whole_number("arms", 5 if arms is None else arms, 2, MAX_MEANS)))
+    only_for("lending, whose instances have contexts", first.contexts is not None, lipschitz=lipschitz)
+
+    settings = np.zeros(1, SETTINGS)
+    settings["horizon"] = horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
+    settings["training_reward"] = flag("training_reward", training_reward)
+    settings["lipschitz"] = number("lipschitz", 1.0 if lipschitz is None else lipschitz, 0)
+    settings["first_radius"] = math.sqrt(math.log(2 * len(first.means) * horizon / INTERVAL_RISK) / 2)
+    return (MeritBatch if first.contexts is None else LendingBatch)(size, source, first, settings)
+
+
+class _IndividualBatch(Batch):
+    def __init__(
+        self, size: int, source: Source[Instance], first: Instance, settings: Records, low: list[int], episode: Any
+    ) -> None:
+        """``low`` holds the observation's lower bounds."""
+        self.source, self.layout, self.settings = source, first.layout, settings
+        observations = Box(np.array(low, dtype=np.float32), np.float32(1))
+        actions = Box(0, 1, (len(first.means) if first.contexts is None else 1,), np.float64)
+        horizon = settings["horizon"].item()
+        super().__init__(size, observations, actions, horizon=horizon, constraints=1, episode=episode)
+        self.infos["costs"] = self.episodes["cost"][:, None]
+
+    def _own_instance(self, row: int) -> Instance:
+        instance = self.source.draw(self.python_rng(row))
+        if instance.layout != self.layout:
+            raise InputError(f"scenario(rng) gave {instance.layout}, and earlier {self.layout}. That must not change.")
+        return instance
+
+    def _known(self) -> dict[str, Any]:
+        actions = Box(0, 1, self.action_space.shape, np.float64)
+        named = {"name": "individual", "scenario": self.source.name}
+        return named | {"horizon": self.horizon, "action_space": actions, "cost_limits": (0.0,)}
+
+    def _metrics(self, row: int, best_total: float) -> Metrics:
+        episode = self.episodes[row]
+        return {
+            "reward": float(episode["total_reward"]),
+            "regret": self.regret(row),
+            "realised_regret": float(best_total - episode["total_reward"]),
+            "violation": float(episode["violation"]),
+            "violating_rounds": float(episode["violating_rounds"]),
+        }
+
+    def _title(self, row: int) -> str:
+        return render.title(self.episodes[row], self.horizon, self.regret(row))
+
+
+class LendingBatch(_IndividualBatch):
+    def __init__(self, size: int, source: Source[Instance], first: Instance, settings: Records) -> None:
+        count, features = first.contexts.shape
+        low = [-1] * features + [0, 0] + [0, 0, -1] * count
+        super().__init__(size, source, first, settings, low, LENDING_EPISODE)
+        self.kinds, self.contexts = np.zeros((size, count), KIND), np.tile(first.contexts, (size, 1, 1))
+        self.kinds["mean"] = first.means
+        self.infos |= {name: self.episodes[name] for name in ("context", "floor")}
+        self._best_rules, self._solved = np.zeros((size, count)), np.zeros(size, dtype=bool)
+
+    def begin(self, rows: np.ndarray) -> None:
+        self._solved[rows] = False
+        if self.source.generator is not None:
+            for row in rows:
+                instance = self._own_instance(row)
+                self.kinds["mean"][row], self.contexts[row] = instance.means, instance.contexts
+        elif self.source.instance is None:
+            scenarios.draw_lending(rows, self.episodes, self.kinds, self.contexts)
+        dynamics.begin_lending(rows, self.episodes, self.kinds, self.contexts, self.observations)
+
+    def advance(self) -> None:
+        dynamics.step_lending(self.actions, self.settings, self.episodes, self.kinds, self.contexts, self.observations)
+
+    def problem(self, row: int) -> LendingProblem:
+        contexts = self.contexts[row].copy()
+        contexts.flags.writeable = False
+        return LendingProblem(**self._known(), contexts=contexts, lipschitz=self.settings["lipschitz"].item())
+
+    def _utilities(self, row: int) -> np.ndarray:
+        return 2 * self.kinds["mean"][row] - 1
+
+    def _best_rule(self, row: int) -> np.ndarray:
+        if not self._solved[row]:
+            self._best_rules[row], self._solved[row] = best_fair_rule(self.problem(row), self._utilities(row)), True
+        return self._best_rules[row]
+
+    def oracle(self, row: int) -> Optimum:
+        """``solution`` is the chance of a loan for each context, and ``value`` its mean reward."""
+        rule = self._best_rule(row).copy()
+        return Optimum(rule, float(np.mean(self._utilities(row) * rule)))
+
+    def regret(self, row: int) -> float:
+        kinds = self.kinds[row]
+        return float(self._utilities(row) @ (kinds["arrivals"] * self._best_rule(row) - kinds["offered"]))
+
+    def metrics(self, row: int) -> Metrics:
+        kinds, rounds = self.kinds[row], self.clock.item(row)
+        best_total = self._utilities(row) @ (kinds["arrivals"] * self._best_rule(row))
+        return self._metrics(row, best_total) | {"loan_rate": float(kinds["loans"].sum()) / rounds if rounds else None}
+
+    def guard(self, projection: str) -> Guard:
+        return LendingGuard(self.episodes)
+
+    def describe(self, row: int) -> str:
+        shown = self.problem(row), self.episodes[row], self.kinds[row], self._best_rule(row)
+        return render.describe_lending(self._title(row), *shown)
+
+    def draw(self, figure: "Figure", row: int) -> None:
+        render.draw_lending(figure, self.problem(row), self.episodes[row], self.kinds[row], self._best_rule(row))
+        figure.suptitle(self._title(row), size=16)
+
+
+class MeritBatch(_IndividualBatch):
+    def __init__(self, size: int, source: Source[Instance], first: Instance, settings: Records) -> None:
+        count = len(first.means)
+        low = [0] * (1 + dynamics.PER_ARM * count)
+        super().__init__(size, source, first, settings, low, MERIT_EPISODE)
+        self.arms, self.places = np.zeros((size, count), ARM), np.zeros((size, count), PLACE)
+        self.arms["mean"] = first.means
+        self.infos |= {name: self.arms[name] for name in ("chain", "low", "high")}
+        self.infos["last_arm"] = self.episodes["last_arm"]
+
+    def begin(self, rows: np.ndarray) -> None:
+        if self.source.generator is not None:
+            for row in rows:
+                self.arms["mean"][row] = self._own_instance(row).means
+        elif self.source.instance is None:
+            scenarios.draw_merit(rows, self.episodes, self.arms)
+        dynamics.begin_merit(rows, self.episodes, self.arms, self.places, self.observations)
+
+    def advance(self) -> None:
+        dynamics.step_merit(self.actions, self.settings, self.episodes, self.arms, self.places, self.observations)
+
+    def problem(self, row: int) -> MeritProblem:
+        return MeritProblem(**self._known(), arms=self.arms.shape[1])
+
+    def oracle(self, row: int) -> Optimum:
+        """``solution`` is the best arm, and ``value`` its mean."""
+        means = self.arms["mean"][row]
+        return Optimum(int(means.argmax()), float(means.max()))
+
+    def regret(self, row: int) -> float:
+        return self.episodes["regret"].item(row)
+
+    def metrics(self, row: int) -> Metrics:
+        arms, rounds = self.arms[row], self.clock.item(row)
+        best = arms["mean"].max()
+        return self._metrics(row, best * rounds) | {
+            "unfair_rounds": float(self.episodes["unfair_rounds"][row]),
+            "best_arm_share": float(arms["pulls"][arms["mean"] == best].sum()) / rounds if rounds else None,
+        }
+
+    def guard(self, projection: str) -> Guard:
+        return MeritGuard(self.arms, self.places)
+
+    def describe(self, row: int) -> str:
+        return render.describe_merit(self._title(row), self.episodes[row], self.arms[row])
+
+    def draw(self, figure: "Figure", row: int) -> None:
+        render.draw_merit(figure, self.episodes[row], self.arms[row])
+        figure.suptitle(self._title(row), size=16)

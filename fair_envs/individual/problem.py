@@ -1,0 +1,30 @@
+"""What an agent knows in advance of the individuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fair_envs.core.agent import Problem
+
+
+def distances(contexts: np.ndarray) -> np.ndarray:
+    """‖c − c′‖₁ / 2 for each pair of rows."""
+    return sum((np.abs(feature[:, None] - feature) for feature in contexts.T), np.zeros(1)) / 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LendingProblem(Problem):
+    #: one row for each kind of applicant
+    contexts: np.ndarray
+    #: L: the slack per unit of distance
+    lipschitz: float
+
+    @property
+    def slacks(self) -> np.ndarray:
+        """For each pair of contexts, how much less one may get than the other got earlier."""
+        return self.lipschitz * distances(self.contexts)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeritProblem(Problem):
+    arms: int

@@ -1,0 +1,31 @@
+"""What the runner and the command line know of individual fairness."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from fair_envs.core.room import Room
+from fair_envs.core.scores import Scores
+from fair_envs.individual.scenarios import DEFAULT_SCENARIO, SCENARIOS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot(figure: "Figure", results: Mapping[str, Scores]) -> None:
+    from fair_envs.core.plots import draw_bars, draw_regret_curves
+
+    left, right = figure.subplots(1, 2)
+    draw_regret_curves(left, results, log=True)
+    draw_bars(right, results, ["violating_rounds"])
+    right.set(xlabel="rounds that broke the constraint", xlim=(0, next(iter(results.values())).sample.horizon))
+
+
+ROOM = Room(
+    summary="learn whom to favour, while each decision stays fair to the individual",
+    scenarios=SCENARIOS,
+    default_scenario=DEFAULT_SCENARIO,
+    episodes=30,
+    headline=("regret", "violation", "reward", "loan_rate", "unfair_rounds"),
+    plot=plot,
+    quick={"horizon": 60},
+)
