@@ -1,9 +1,10 @@
 """Fair online learning as a game against Nature (Chzhen, Giraud and Stoltz, arXiv 2106.12242)."""
 
 from fair_envs.game.instance import Instance
-from fair_envs.game.mixed import Mixed
+from fair_envs.game.mixed import Mixed, MixedRows
 from fair_envs.game.objectives import (
     Objective,
+    context_no_regret,
     custom,
     demographic_parity,
     equal_payoffs,
@@ -20,9 +21,11 @@ __all__ = [
     "GameProblem",
     "Instance",
     "Mixed",
+    "MixedRows",
     "Objective",
     "TradeOff",
     "approachable",
+    "context_no_regret",
     "custom",
     "demographic_parity",
     "env",

@@ -10,15 +10,14 @@ from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, one_of, only_for, whole_number
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
-from fair_envs.core.old_streams import NOISE, new_states, seed_streams
-from fair_envs.game import dynamics, natures, scenarios
-from fair_envs.game.dynamics import CONTEXT, CUMULATIVE, EXCESS, GROUP, LAW, MEANS, RATES, SEEN
+from fair_envs.core.sources import CUSTOM, read_source
+from fair_envs.game import dynamics, natures, render, scenarios, state, veil
 from fair_envs.game.instance import Instance, witness_outcomes
-from fair_envs.game.mixed import MixedActions
+from fair_envs.game.mixed import MixedActions, believe
 from fair_envs.game.objectives import GROUPS
 from fair_envs.game.oracle import Reply, best_reply, warn_if_out_of_reach
 from fair_envs.game.problem import GameProblem
-from fair_envs.game.target import START
+from fair_envs.game.state import Vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 MAX_HORIZON = 10**12
 #: stands for Nature where a second player picks the outcomes
 SECOND_PLAYER = "second player"
+_OWN_NATURES_STREAM = 2
 
 
 class GameBatch(Batch):
@@ -49,120 +49,182 @@ class GameBatch(Batch):
         tau: float | None = None,
         delta: float | None = None,
         outcome_rates: Any = None,
+        known_target: bool = True,
         training_reward: bool = False,
     ) -> None:
         horizon, self.aware = whole_number("horizon", horizon, 1, MAX_HORIZON), flag("aware", aware)
-        flag("training_reward", training_reward)  # the reward is dense already
+        self.known_target, dense_reward = flag("known_target", known_target), flag("training_reward", training_reward)
         self.own_nature = None if isinstance(nature, str) else natures.OwnNature(nature)
         self.nature = "own" if self.own_nature else one_of("nature", nature, natures.NATURES)
         self.nature = SECOND_PLAYER if two_players else self.nature
         only_for('nature="stochastic"', self.nature == "stochastic", outcome_rates=outcome_rates)
-        self.outcome_rates = outcome_rates
-        built_in = {"witness": dynamics.STATIONARY, "stochastic": dynamics.STATIONARY, "reactive": dynamics.REACTIVE}
-        self.chooser = built_in.get(self.nature, dynamics.GIVEN)
 
+        self.source = read_source(Instance, scenarios.SCENARIOS, scenarios.DEFAULT_SCENARIO, scenario)
         varied = dict(law=law, objectives=objectives, forecasts=forecasts, epsilon=epsilon, tau=tau, delta=delta)  # noqa: C408
-        self.generator = scenario if callable(scenario) else None
-        if self.generator is not None or isinstance(scenario, Instance):
-            only_for("a built-in scenario", False, **varied)
-            self.name, first = "custom", self._generate(np.random.default_rng(0)) if self.generator else scenario
+        only_for("a built-in scenario", self.source.name != CUSTOM, **varied)
+        if self.source.instance is None:
+            self.first, self.rule = scenarios.built_in(self.source.name, self.aware, **varied)
+            self.family = scenarios.BUILT_IN[self.source.name].family
         else:
-            self.name = one_of("scenario", scenario, scenarios.SCENARIOS)
-            first = scenarios.built_in(self.name, self.aware, **varied)
+            self.first, self.rule, self.family = self.source.instance, self.source.instance.rule, None
+        first = self.first
+        self.rates = None if outcome_rates is None else natures.checked_rates(first.law, self.aware, outcome_rates)
 
         contexts, _, actions, _, width = first.payoffs.shape
         parts = [contexts + 1, width, width, 2 * contexts]
         low = np.repeat([0, -1, -dynamics.EXCESS_BOUND, 0], parts).astype(np.float32)
         high = np.repeat([1, 1, dynamics.EXCESS_BOUND, 1], parts).astype(np.float32)
-        super().__init__(size, Box(low, high), Discrete(actions), horizon=horizon, constraints=len(first.objectives))
+        super().__init__(
+            size,
+            Box(low, high),
+            Discrete(actions),
+            horizon=horizon,
+            constraints=len(first.objectives),
+            episode=state.GAME_EPISODE,
+        )
         self.reader: MixedActions = MixedActions(size, Discrete(actions))
         self.actions = self.reader.buffer
-        self.instances: list[Instance] = [first] * size
-        self.blocks = first.target.blocks.copy()
-        self.payoffs = np.zeros((size if self.generator else 1, *first.payoffs.shape))
-        self.scales = np.zeros(size)
-        self.limits, self.criteria, self.ledgers = (np.zeros((size, len(self.blocks))) for _ in range(3))
-        self.cells = np.zeros((4, size, contexts, 2))
-        self.states = new_states(size)
-        self.arrivals = np.zeros((size, 2), dtype=np.int64)
-        self.played = np.zeros((size, contexts, actions))
-        self.vectors = np.zeros((3, size, width))
-        self.infos |= {key: np.zeros(size, dtype=np.int64) for key in ("context", "last_group", "last_outcome")}
-        self.infos |= {"distance": np.zeros(size), "payoff": np.zeros((size, width))}
-        self._load(slice(None), first)
+        self.cells = np.zeros((size, contexts, 2), state.CELL)
+        self.plays = np.zeros((size, contexts, actions), state.PLAY)
+        self.blocks = np.tile(first.target.records(), (size, 1))
+        self.planes = np.zeros((len(Vectors._fields), size, width))
+        generated = self.source.generator is not None
+        self.terms = state.terms_of(first.unweighted, generated)[None].repeat(size if generated else 1, axis=0)
+        #: a drawn scenario's are built when they are asked for
+        self._instances: list[Instance | None] = [first] * size
+
+        self.own_projection = bool(first.target.own)
+        self.episodes["horizon"], self.episodes["own_projection"] = horizon, self.own_projection
+        self.episodes["nature"] = self._natures_record()
+        self.trusting = self.nature == "reactive" and self.family is None
+        self._lay_out_views(dense_reward)
+        self._load(slice(None), first, first.law, first.target.limits)
         warn_if_out_of_reach(first, self.aware)
 
-    def _generate(self, rng: np.random.Generator) -> Instance:
-        assert self.generator is not None
-        instance = self.generator(rng)
-        if not isinstance(instance, Instance):
-            raise InputError(f"scenario(rng) must return a fair_envs.game.Instance, not {type(instance).__name__}.")
-        return instance
+    def _natures_record(self) -> tuple[Any, ...]:
+        family, reactive = self.family, self.nature == "reactive"
+        reaction = (family.push, family.contrary, family.memory) if family and reactive else (reactive, 0, 1)
+        return self.nature not in natures.NATURES, self.aware, *reaction
 
-    def _load(self, rows: int | slice, instance: Instance) -> None:
-        before, law = self.instances[0], instance.law
-        if _layout(instance) != _layout(before):
+    def _lay_out_views(self, dense_reward: bool) -> None:
+        """Nature sees the full observations and infos. So does a learner who knows the target."""
+        told = ("context", "last_group", "last_outcome", "distance")
+        self.infos |= {"costs": self.blocks["cost"]} | {key: self.episodes[key] for key in told}
+        self.infos["payoff"] = self.vectors.payoff
+        self.full_observations, self.full_infos = self.observations, dict(self.infos)
+        if not self.known_target:
+            self.veils = np.zeros(self.size, state.VEIL)
+            self.unweighted = np.zeros(self.planes.shape[1:], state.UNWEIGHTED)
+            self.veils["dense_reward"] = dense_reward
+            self.observations, self.rewards = self.observations.copy(), self.veils["reward"]
+            self.infos["costs"] = np.zeros(self.blocks.shape)
+            self.infos |= {"distance": self.veils["distance"], "payoff": self.unweighted["payoff"]}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        # A copy cuts a view of a plain array loose.
+        self.full_infos["payoff"] = self.vectors.payoff
+        if self.known_target:
+            self.infos["payoff"] = self.vectors.payoff
+
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(*self.planes)
+
+    def _load(self, rows: Any, game: Instance, law: np.ndarray, limits: np.ndarray, flips: Any = None) -> None:
+        """``game`` gives the unweighted payoffs. The other arguments are one for all the rows, or one for each."""
+        weights, largest = game.rule.weights(law), np.abs(game.unweighted).max(axis=(0, 1, 2, 3))
+        self.vectors.weights[rows], self.blocks["limit"][rows] = weights, limits
+        size = (weights * largest).max(axis=-1)
+        self.episodes["scale"][rows] = 1 / np.where(size > 0, size, 1)
+        if not self.known_target:
+            self.veils["scale"][rows] = 1 / (largest.max() or 1)
+        cumulative = law.reshape(*law.shape[:-2], -1).cumsum(axis=-1)
+        self.cells["chance"][rows] = law
+        self.cells["cumulative"][rows] = (cumulative / cumulative[..., -1:]).reshape(law.shape)
+        if flips is None or self.nature not in ("reactive", "stochastic"):
+            flips = natures.FLIP if self.nature == "stochastic" else 0
+        rates = np.abs(witness_outcomes(law, self.aware) - flips)
+        self.cells["rate"][rows] = rates if self.rates is None else self.rates
+
+    def _generate(self, row: int) -> None:
+        instance, first = self.source.draw(self.python_rng(row)), self.first
+        if _layout(instance) != _layout(first):
             raise InputError(
                 f"scenario(rng) gave payoffs of shape {instance.payoffs.shape} for {instance.target.names}, and "
-                f"earlier {before.payoffs.shape} for {before.target.names}. Shapes and objectives must stay the same."
+                f"earlier {first.payoffs.shape} for {first.target.names}. Shapes and objectives must stay the same."
             )
-        self.payoffs[rows] = instance.payoffs
-        self.scales[rows] = 1 / (np.abs(instance.payoffs).max() or 1)
-        self.limits[rows] = instance.target.limits
-        self.cells[LAW, rows] = law
-        self.cells[CUMULATIVE, rows] = (law.cumsum() / law.cumsum()[-1]).reshape(law.shape)
-        if self.nature == "stochastic":
-            self.cells[RATES, rows] = natures.stochastic_rates(law, self.aware, self.outcome_rates)
-        else:
-            self.cells[RATES, rows] = witness_outcomes(law, self.aware)
+        self._instances[row], self.terms[row] = instance, state.terms_of(instance.unweighted, True)
+        self._load(row, instance, instance.law, instance.target.limits)
+
+    def _draw(self, rows: np.ndarray, family: scenarios.Family) -> None:
+        laws, flips = np.zeros((len(rows), *self.first.law.shape)), np.zeros((len(rows), len(self.first.law)))
+        scenarios.draw_laws(rows, self.episodes, laws, flips)
+        laws /= laws.sum(axis=(1, 2), keepdims=True)
+        self._load(rows, self.first, laws, self.rule.limits(laws), family.most_flips * flips[..., None])
+        for row in rows.tolist():
+            self._instances[row] = None
+
+    def instance(self, row: int) -> Instance:
+        instance = self._instances[row]
+        if instance is None:
+            limits = zip(self.first.objectives, self.blocks["limit"][row].tolist(), strict=True)
+            objectives = [replace(objective, limit=limit) for objective, limit in limits]
+            instance = self._instances[row] = Instance(self.cells["chance"][row], self.first.actions, objectives)
+        return instance
 
     def begin(self, rows: np.ndarray) -> None:
-        for row in rows if self.generator is not None else ():
-            instance = self._generate(self.python_rng(row))
-            self._load(row, instance)
-            self.instances[row] = instance
-        seed_streams(rows, self.keys, self.numbers, self.states, NOISE)
-        self.cells[SEEN, rows] = self.vectors[:, rows] = 0
-        self.played[rows] = self.criteria[rows] = self.ledgers[rows] = self.observations[rows] = 0
-        dynamics.first_arrivals(rows, self.states, self.cells, self.arrivals, self.observations)
-        self.infos["context"][rows] = self.arrivals[rows, CONTEXT]
+        if self.family is not None:
+            self._draw(rows, self.family)
+        for row in rows.tolist() if self.source.generator is not None else ():
+            self._generate(row)
+        _, payoff, totals, means, excess = self.vectors
+        ledgers = (self.blocks[name] for name in ("criterion", "ledger", "cost"))
+        latest = (self.episodes[name] for name in ("reward", "distance", "declared"))
+        for values in (payoff, totals, means, excess, *ledgers, *latest, self.cells["seen"], self.plays):
+            values[rows] = 0
+        self.full_observations[rows] = 0
+        dynamics.begin(rows, self.episodes, self.cells, self.full_observations)
+        if not self.known_target:
+            self.veils["clock"][rows] = self.unweighted[rows] = 0
+            self.observations[rows] = self.full_observations[rows]
         if self.own_nature is not None:
             for row in rows.tolist():
-                self.own_nature.begin(self, row)
+                self.own_nature.begin(row, self.natures_problem(row), self.python_rng(row, _OWN_NATURES_STREAM))
 
     def advance(self) -> None:
+        episodes, observations = self.episodes, self.full_observations
         if self.own_nature is not None:
             rows = np.flatnonzero(~self.done).tolist()
-            self.infos["last_outcome"][rows] = [self.own_nature.choose(self, row) for row in rows]
-        if not self.instances[0].target.own:
-            self._step(dynamics.PLAY | dynamics.SETTLE)
-            return
-        self._step(dynamics.PLAY)
-        running = ~self.done
-        self.done[:] = True  # a user's projection may raise, and half a round must not be stepped again
-        for row in np.flatnonzero(running):
-            target = self.instances[row].target
-            target.measure_own(self.vectors[MEANS, row], self.vectors[EXCESS, row], self.criteria[row])
-        self.done[running] = False
-        self._step(dynamics.SETTLE)
-
-    def _step(self, halves: int) -> None:
-        infos, reader = self.infos, self.reader
+            episodes["last_outcome"][rows] = [self.own_nature.choose(row, *self.natures_view(row)) for row in rows]
+        elif self.reader.declared is not None and self.trusting:
+            believe(*self.reader.declared, episodes, self.plays)
         dynamics.step(
-            halves, self.chooser, self.aware, self.horizon, self.actions, reader.mixtures, reader.declared,
-            self.payoffs, self.scales, self.blocks, self.limits, self.cells, self.states, self.arrivals, self.played,
-            self.vectors, self.criteria, self.ledgers, self.clock, self.done, self.observations, self.rewards,
-            infos["context"], infos["last_group"], infos["last_outcome"], infos["payoff"], infos["distance"],
-            infos["cost"], infos["costs"],
-        )  # fmt: skip
+            self.actions, episodes, self.cells, self.plays, self.terms, self.blocks, self.planes, observations
+        )
+        if self.own_projection:
+            self._project_and_settle()
+        if not self.known_target:
+            veil.show_observations(
+                self.actions, episodes, self.terms, self.veils, self.unweighted, observations, self.observations
+            )
+            veil.show_scores(episodes, self.blocks, self.veils, self.infos["costs"])
 
-    def problem(self, row: int) -> GameProblem:
-        instance = self.instances[row]
+    def _project_and_settle(self) -> None:
+        running, vectors = np.flatnonzero(~self.done), self.vectors
+        self.done[:] = True  # a user's projection may raise, and half a round must not be stepped again
+        for row in running.tolist():
+            target = (self.instance(row) if self.source.generator else self.first).target
+            target.measure_own(vectors.means[row], vectors.excess[row], self.blocks["criterion"][row])
+        dynamics.settle(running, self.episodes, self.cells, self.blocks, self.planes, self.full_observations)
+
+    def _full_problem(self, row: int) -> GameProblem:
+        instance = self.instance(row)
         shares = instance.law.sum(axis=0)
         shares.flags.writeable = False
         return GameProblem(
             name="game",
-            scenario=self.name,
+            scenario=self.source.name,
             horizon=self.horizon,
             action_space=Discrete(len(instance.actions)),
             cost_limits=tuple(instance.target.limits.tolist()),
@@ -171,41 +233,55 @@ class GameBatch(Batch):
             group_shares=shares,
             payoffs=instance.payoffs,
             target=instance.target,
+            rule=instance.rule if self.source.generator else self.rule,
         )
 
+    def problem(self, row: int) -> GameProblem:
+        full = self._full_problem(row)
+        if self.known_target:
+            return full
+        payoffs, limits = self.instance(row).unweighted, (0.0,) * len(full.cost_limits)
+        return replace(full, payoffs=payoffs, cost_limits=limits, group_shares=None, target=None)
+
     def natures_problem(self, row: int) -> GameProblem:
-        return replace(self.problem(row), action_space=Discrete(2))
+        return replace(self._full_problem(row), action_space=Discrete(2))
 
     def natures_space(self) -> Box:
         space = self.observation_space
         return Box(np.append(space.low, np.float32(-1)), np.append(space.high, np.float32(1)))
 
-    def natures_view(self, row: int) -> tuple[np.ndarray, dict[str, Any]]:
-        """The learner's observation and ``info``, and the current group; that is 0 for an unaware Nature."""
-        group = GROUPS[self.arrivals.item(row, GROUP)] if self.aware else 0
-        return np.append(self.observations[row], np.float32(group)), self.info(row) | {"group": group}
+    def natures_reward(self, row: int) -> float:
+        return 0.0 - self.episodes["reward"].item(row)
+
+    def natures_view(self, row: int) -> tuple[np.ndarray, float, dict[str, Any]]:
+        """Its observation, reward and ``info``. They add the current group, which is 0 for an unaware Nature."""
+        group = GROUPS[self.episodes["group"].item(row)] if self.aware else 0
+        observation = np.append(self.full_observations[row], np.float32(group))
+        info = {key: each.item(row) if each.ndim == 1 else each[row].copy() for key, each in self.full_infos.items()}
+        return observation, self.natures_reward(row), info | {"group": group}
 
     def oracle(self, row: int) -> Reply:
-        """The best reply to the stochastic Nature if that is playing, and else to the witness."""
-        return best_reply(self.instances[row], self.cells[RATES, row])
+        """The best reply to the rates that Nature follows when it does not react; for a user's, to the witness."""
+        return best_reply(self.instance(row), self.cells["rate"][row])
 
     def regret(self, row: int) -> float:
-        return self.infos["distance"].item(row)
+        return self.full_infos["distance"].item(row)
 
     def metrics(self, row: int) -> Metrics:
-        distance, rounds, names = self.regret(row), self.clock.item(row), self.instances[row].target.names
+        distance, rounds, blocks = self.regret(row), self.clock.item(row), self.blocks[row]
         metrics: Metrics = {
             "reward": 0.0 - rounds * distance,
             "regret": distance,
             "realised_regret": distance,
-            "violation": dynamics.violation(self.ledgers, self.limits, row, rounds),
+            "violation": dynamics.violation(blocks, rounds),
         }
-        metrics |= {f"criterion/{name}": self.criteria.item(row, block) for block, name in enumerate(names)}
-        if "group-no-regret" in names and names.index("group-no-regret") not in self.instances[row].target.own:
-            gains = self.vectors[MEANS, row, slice(*self.blocks[names.index("group-no-regret"), START:])]
-            for group, own, seen in zip(GROUPS, gains.reshape(2, -1), self.cells[SEEN, row].sum(axis=0), strict=True):
-                metrics[f"group_regret/{group:+}"] = 0.0 - float(own.min()) if seen else None
-        return metrics
+        for index, (name, block) in enumerate(zip(self.first.target.names, blocks, strict=True)):
+            metrics[f"criterion/{name}"] = float(block["criterion"])
+            if name == "group-no-regret" and index not in self.first.target.own:
+                gains = self.vectors.means[row, block["start"] : block["stop"]].reshape(2, -1)
+                for group, own, seen in zip(GROUPS, gains, self.cells["seen"][row].sum(axis=0), strict=True):
+                    metrics[f"group_regret/{group:+}"] = 0.0 - float(own.min()) if seen else None
+        return dict(sorted(metrics.items(), key=lambda item: item[0].startswith("group_regret/")))
 
     def guard(self, projection: str) -> Guard:
         raise InputError(
@@ -214,14 +290,11 @@ class GameBatch(Batch):
         )
 
     def describe(self, row: int) -> str:
-        from fair_envs.game.render import describe
-
-        return describe(self, row)
+        return render.describe(render.title(self.episodes[row], self.nature), self.instance(row), self.blocks[row])
 
     def draw(self, figure: "Figure", row: int) -> None:
-        from fair_envs.game.render import draw
-
-        draw(self, figure, row)
+        heading = render.title(self.episodes[row], self.nature)
+        render.draw(figure, heading, self.instance(row), self.blocks[row], self.plays[row])
 
 
 def _layout(instance: Instance) -> tuple[Any, ...]:

@@ -1,170 +1,189 @@
-"""The game's transition, over a batch of episodes.
-
-A round has two halves, so that a user's projection can run between them: ``PLAY`` adds the payoff to the
-mean, and ``SETTLE`` turns the distance into a reward and brings the next arrival.
-"""
+"""The game's transition, over a batch of episodes."""
 
 import math
 
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.old_streams import uniform
+from fair_envs.core.state import Record, Records
+from fair_envs.core.streams import NOISE, open_stream, uniform
+from fair_envs.game.state import named
 from fair_envs.game.target import measure
 
-PLAY, SETTLE = 1, 2
-#: who picks the outcome: a table of chances, the reactive rule, or someone outside the kernel
-STATIONARY, REACTIVE, GIVEN = range(3)
 #: the observation's scaled excess is clipped to this size
 EXCESS_BOUND = 10.0
-#: columns of ``arrivals``
-CONTEXT, GROUP = range(2)
-#: planes of ``vectors``
-SUMS, MEANS, EXCESS = range(3)
-#: planes of ``cells``, each by row, context and group
-LAW, CUMULATIVE, RATES, SEEN = range(4)
 #: gains closer than this share of their size are a tie
 _TIE = 1e-9
 
 
 @inlined
-def _react(
-    row: int,
-    context: int,
-    group: int,
-    aware: bool,
-    payoffs: np.ndarray,
-    table: int,
-    cells: np.ndarray,
-    excess: np.ndarray,
-    beliefs: np.ndarray,
-) -> int:
-    """The outcome that pushes the mean furthest out, in expectation over the learner's draw."""
-    gain, size = 0.0, 0.0
-    for each in range(2):
-        chance = (1.0 if each == group else 0.0) if aware else cells[LAW, row, context, each]
-        for action in range(payoffs.shape[3]):
-            weight = chance * beliefs[row, action]
-            if weight > 0:
-                zero, one = 0.0, 0.0
-                for index in range(payoffs.shape[5]):
-                    zero += excess[row, index] * payoffs[table, context, each, action, 0, index]
-                    one += excess[row, index] * payoffs[table, context, each, action, 1, index]
-                gain += weight * (one - zero)
-                size += weight * (abs(one) + abs(zero))
-    if abs(gain) <= _TIE * size:
-        return int(cells[RATES, row, context, group])
-    return 1 if gain > 0 else 0
+def _expectation(episode: Record, play: Record, first_visit: bool) -> float:
+    """The weight that Nature puts on the learner playing an action now."""
+    return play.declared if episode.declared else play.remembered + first_visit
 
 
 @inlined
-def _arrive(row: int, states: np.ndarray, cells: np.ndarray, arrivals: np.ndarray, observations: np.ndarray) -> None:
-    draw, low, high = uniform(states, row), 0, 2 * cells.shape[2] - 1
-    while low < high:
-        middle = (low + high) // 2
-        if draw < cells[CUMULATIVE, row, middle // 2, middle % 2]:
-            high = middle
-        else:
-            low = middle + 1
-    observations[row, arrivals[row, CONTEXT]] = 0
-    arrivals[row, CONTEXT], arrivals[row, GROUP] = low // 2, low % 2
-    observations[row, low // 2] = 1
+def _push(
+    episode: Record, cells: Records, plays: Records, terms: Records, weights: np.ndarray, excess: np.ndarray
+) -> float:
+    """How much further out outcome 1 is expected to carry the mean than outcome 0. The arrays are the context's."""
+    gain, size, first_visit = 0.0, 0.0, cells[0].seen + cells[1].seen == 0
+    for group in range(2):
+        chance = 1.0 * (group == episode.group) if episode.nature.aware else cells[group].chance
+        for action in range(len(plays)):
+            weight = chance * _expectation(episode, plays[action], first_visit)
+            if weight > 0:
+                zero, one = 0.0, 0.0
+                for index in range(terms.shape[2]):
+                    term = terms[group, action, index]
+                    outwards = excess[term.coordinate] * weights[term.coordinate]
+                    zero += outwards * term.if_zero
+                    one += outwards * term.if_one
+                gain += weight * (one - zero)
+                size += weight * (abs(one) + abs(zero))
+    return gain if abs(gain) > _TIE * size else 0.0
+
+
+@inlined
+def _contrary_rate(plays: Records) -> float:
+    """1 less the learner's mean remembered action, with the actions spread evenly from 0 to 1."""
+    total, below = 0.0, 0.0
+    for action in range(len(plays)):
+        total += plays[action].remembered
+        below += plays[action].remembered * (1 - action / (len(plays) - 1))
+    return below / total if total > 0 else 0.5
+
+
+@inlined
+def _outcome(
+    episode: Record, cells: Records, plays: Records, terms: Records, weights: np.ndarray, excess: np.ndarray
+) -> int:
+    nature, rate = episode.nature, cells[episode.group].rate
+    luck = uniform(episode.stream)  # one draw under every Nature, so that all meet the same arrivals
+    if nature.given:
+        return episode.last_outcome
+    if nature.contrary > 0:
+        rate += nature.contrary * (_contrary_rate(plays) - rate)
+    if luck < nature.push and episode.distance > 0:
+        gain = _push(episode, cells, plays, terms, weights, excess)
+        if gain != 0:
+            return 1 if gain > 0 else 0
+    # Stretched, the draw is uniform again on either side of ``push``.
+    luck = luck / nature.push if luck < nature.push else (luck - nature.push) / (1 - nature.push)
+    return 1 if luck < rate else 0
+
+
+@inlined
+def _arrive(episode: Record, cells: Records, observation: np.ndarray) -> None:
+    # A binary search over the cells that takes no branch, since a random one is dear.
+    draw, first, count = uniform(episode.stream), 0, cells.size
+    while count > 1:
+        half = count >> 1
+        last = first + half - 1
+        first += half * (draw >= cells[last >> 1, last & 1].cumulative)
+        count -= half
+    observation[episode.context] = 0
+    episode.context, episode.group = first >> 1, first & 1
+    observation[episode.context] = 1
 
 
 @lean_kernel
-def first_arrivals(
-    rows: np.ndarray, states: np.ndarray, cells: np.ndarray, arrivals: np.ndarray, observations: np.ndarray
+def violation(blocks: Records, rounds: int) -> float:
+    """The rounds played, times how far the criteria pass their limits."""
+    total = 0.0
+    for block in blocks:
+        over = block.ledger - rounds * block.limit
+        total += over if over > 1e-9 * rounds else 0.0
+    return total
+
+
+@inlined
+def _settle(
+    episode: Record, cells: Records, blocks: Records, means: np.ndarray, excess: np.ndarray, observation: np.ndarray
 ) -> None:
+    """Turn the distance into a reward, and bring the next arrival."""
+    rounds, contexts, width = episode.clock + 1, len(cells), len(means)
+    square = 0.0
+    for index in range(width):
+        square += excess[index] ** 2
+    episode.reward = episode.clock * episode.distance - rounds * math.sqrt(square)
+    episode.distance = math.sqrt(square)
+    episode.clock, episode.done = rounds, rounds == episode.horizon
+    for index in range(len(blocks)):
+        block = blocks[index]
+        block.cost, block.ledger = rounds * block.criterion - block.ledger, rounds * block.criterion
+    if episode.done:
+        episode.cost = violation(blocks, rounds)
+
+    observation[contexts] = rounds / episode.horizon
+    scale, stretch, per_round = episode.scale, math.sqrt(rounds) * episode.scale, 1 / rounds
+    for index in range(width):
+        observation[contexts + 1 + index] = min(1.0, max(-1.0, means[index] * scale))
+    for index in range(width):
+        observation[contexts + 1 + width + index] = min(EXCESS_BOUND, max(-EXCESS_BOUND, excess[index] * stretch))
+    for cell in range(2 * contexts):
+        observation[contexts + 1 + 2 * width + cell] = cells[cell >> 1, cell & 1].seen * per_round
+    _arrive(episode, cells, observation)
+
+
+@lean_kernel
+def begin(rows: np.ndarray, episodes: Records, cells: Records, observations: np.ndarray) -> None:
     for row in rows:
-        _arrive(row, states, cells, arrivals, observations)
+        open_stream(episodes[row], NOISE)
+        _arrive(episodes[row], cells[row], observations[row])
 
 
 @lean_kernel
 def step(
-    halves: int,
-    nature: int,
-    aware: bool,
-    horizon: int,
     actions: np.ndarray,
-    mixtures: np.ndarray,
-    declared: np.ndarray,
-    payoffs: np.ndarray,
-    scales: np.ndarray,
-    blocks: np.ndarray,
-    limits: np.ndarray,
-    cells: np.ndarray,
-    states: np.ndarray,
-    arrivals: np.ndarray,
-    played: np.ndarray,
-    vectors: np.ndarray,
-    criteria: np.ndarray,
-    ledgers: np.ndarray,
-    clock: np.ndarray,
-    done: np.ndarray,
+    episodes: Records,
+    cells: Records,
+    plays: Records,
+    terms: Records,
+    blocks: Records,
+    planes: np.ndarray,
     observations: np.ndarray,
-    rewards: np.ndarray,
-    contexts: np.ndarray,
-    groups: np.ndarray,
-    outcomes: np.ndarray,
-    payoff: np.ndarray,
-    distances: np.ndarray,
-    cost: np.ndarray,
-    costs: np.ndarray,
 ) -> None:
-    means, excess = vectors[MEANS], vectors[EXCESS]
-    count, width = cells.shape[2], vectors.shape[2]
+    """``terms`` holds one table for all the rows, or one for each."""
+    vectors = named(planes)
     for row in range(len(actions)):
-        if done[row]:
+        episode, action = episodes[row], actions[row]
+        if episode.done:
             continue
-        table, rounds = min(row, len(payoffs) - 1), clock[row] + 1
-        per_round = 1 / rounds
-        if halves & PLAY:
-            context, group, action = arrivals[row, CONTEXT], arrivals[row, GROUP], actions[row]
-            luck = uniform(states, row)  # drawn under every Nature, so that all meet the same arrivals
-            if nature == STATIONARY:
-                outcomes[row] = luck < cells[RATES, row, context, group]
-            elif nature == REACTIVE:
-                if not declared[row]:
-                    first_visit = cells[SEEN, row, context, 0] + cells[SEEN, row, context, 1] == 0
-                    for each in range(mixtures.shape[1]):
-                        mixtures[row, each] = played[row, context, each] + first_visit
-                outcomes[row] = _react(row, context, group, aware, payoffs, table, cells, excess, mixtures)
-            played[row, context, action] += 1
-            cells[SEEN, row, context, group] += 1
-            groups[row], outcome = 2 * group - 1, outcomes[row]
-            for index in range(width):
-                payoff[row, index] = payoffs[table, context, group, action, outcome, index]
-                vectors[SUMS, row, index] += payoff[row, index]
-                means[row, index] = vectors[SUMS, row, index] * per_round
-            measure(means, row, blocks, limits, excess, criteria)
-        if halves & SETTLE:
-            square, scale = 0.0, scales[row]
-            stretch = math.sqrt(rounds) * scale
-            observations[row, count] = rounds / horizon
-            for index in range(width):
-                square += excess[row, index] ** 2
-                observations[row, count + 1 + index] = min(1.0, max(-1.0, means[row, index] * scale))
-                stretched = min(EXCESS_BOUND, max(-EXCESS_BOUND, excess[row, index] * stretch))
-                observations[row, count + 1 + width + index] = stretched
-            for cell in range(2 * count):
-                observations[row, count + 1 + 2 * width + cell] = cells[SEEN, row, cell // 2, cell % 2] * per_round
-            rewards[row] = (rounds - 1) * distances[row] - rounds * math.sqrt(square)
-            distances[row] = math.sqrt(square)
-            for block in range(len(blocks)):
-                costs[row, block] = rounds * criteria[row, block] - ledgers[row, block]
-                ledgers[row, block] = rounds * criteria[row, block]
-            clock[row], done[row] = rounds, rounds == horizon
-            if done[row]:
-                cost[row] = violation(ledgers, limits, row, rounds)
-            _arrive(row, states, cells, arrivals, observations)
-            contexts[row] = arrivals[row, CONTEXT]
+        context, group = episode.context, episode.group
+        table, played = terms[min(row, len(terms) - 1), context], plays[row, context]
+        weights, payoff, totals = vectors.weights[row], vectors.payoff[row], vectors.totals[row]
+        means, excess = vectors.means[row], vectors.excess[row]
+
+        outcome = _outcome(episode, cells[row, context], played, table, weights, excess)
+        episode.last_context, episode.last_group, episode.last_outcome = context, 2 * group - 1, outcome
+        episode.declared = False
+        cells[row, context, group].seen += 1
+        if episode.nature.memory < 1:
+            for other in range(len(played)):
+                played[other].remembered *= episode.nature.memory
+        played[action].remembered += 1
+        played[action].count += 1
+
+        for index in range(len(payoff)):
+            payoff[index] = 0
+        for index in range(table.shape[2]):
+            term = table[group, action, index]
+            payoff[term.coordinate] = weights[term.coordinate] * (term.if_one if outcome else term.if_zero)
+            totals[term.coordinate] += payoff[term.coordinate]
+        per_round = 1 / (episode.clock + 1)
+        for index in range(len(means)):
+            means[index] = totals[index] * per_round
+        measure(means, blocks[row], excess)
+        if not episode.own_projection:
+            _settle(episode, cells[row], blocks[row], means, excess, observations[row])
 
 
 @lean_kernel
-def violation(ledgers: np.ndarray, limits: np.ndarray, row: int, rounds: int) -> float:
-    """The rounds played, times how far the criteria pass their limits."""
-    total = 0.0
-    for block in range(limits.shape[1]):
-        over = ledgers[row, block] - rounds * limits[row, block]
-        total += over if over > 1e-9 * rounds else 0.0
-    return total
+def settle(
+    rows: np.ndarray, episodes: Records, cells: Records, blocks: Records, planes: np.ndarray, observations: np.ndarray
+) -> None:
+    """The rest of ``step``, after a user's projection."""
+    vectors = named(planes)
+    for row in rows:
+        _settle(episodes[row], cells[row], blocks[row], vectors.means[row], vectors.excess[row], observations[row])

@@ -8,7 +8,8 @@ import numpy as np
 
 from fair_envs.core.checks import finite_array
 from fair_envs.core.errors import InputError
-from fair_envs.game.objectives import GROUPS, Objective, tabulate
+from fair_envs.game.objectives import GROUPS, Objective, coordinate_groups, tabulate
+from fair_envs.game.rule import TargetRule
 from fair_envs.game.target import Target
 
 MAX_CONTEXTS = 1000
@@ -37,14 +38,9 @@ def checked_law(law: Any) -> np.ndarray:
     return finite_array("law", joint / joint.sum(), 2)
 
 
-def total_variation(law: np.ndarray) -> float:
-    """How well the context tells the groups apart (TV in the paper)."""
-    return float(np.abs(np.diff(law / law.sum(axis=0))).sum() / 2)
-
-
 def witness_outcomes(law: np.ndarray, aware: bool) -> np.ndarray:
-    """By context and group, the outcome that sets the groups furthest apart."""
-    outcomes = np.array([[0.0, 1.0]]) if aware else np.diff(law / law.sum(axis=0)) > 1e-12
+    """By context and group, the outcome that sets the groups furthest apart. Takes a stack of laws too."""
+    outcomes = np.array([[0.0, 1.0]]) if aware else np.diff(law / law.sum(axis=-2, keepdims=True)) > 1e-12
     return np.broadcast_to(outcomes, law.shape).astype(np.float64)
 
 
@@ -58,6 +54,9 @@ class Instance:
     #: indexed by context, group, action, outcome and coordinate
     payoffs: np.ndarray = field(init=False, repr=False)
     target: Target = field(init=False, repr=False)
+    #: ``payoffs`` before each group's coordinates are divided by its share
+    unweighted: np.ndarray = field(init=False, repr=False)
+    rule: TargetRule = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         law, actions = checked_law(self.law), finite_array("actions", self.actions)
@@ -76,10 +75,21 @@ class Instance:
         names = [each.name for each in objectives if isinstance(each, Objective)]
         if len(set(names)) < len(names):
             raise InputError(f"objectives must have different names, not {names}.")
-        tables = [tabulate(each, law, actions) for each in objectives if isinstance(each, Objective)]
-        payoffs = finite_array("payoffs", np.concatenate(tables, axis=-1), 5)
+        if "context-no-regret" in names and (len(law) * len(actions)) ** 2 > MAX_TABLE:
+            raise InputError(
+                f"With context-no-regret, (contexts × actions)² must be at most {MAX_TABLE:,}. This game has "
+                f"{len(actions):,} actions and {len(law):,} contexts."
+            )
         object.__setattr__(self, "objectives", objectives)
-        target = Target.of(self.objectives, [table.shape[-1] for table in tables])
-        target.excess(payoffs[0, 0, 0, 0])  # a user's projection fails here, and not in mid-episode
-        for name, value in {"law": law, "actions": actions, "payoffs": payoffs, "target": target}.items():
+        tables = [tabulate(each, len(law), actions) for each in self.objectives]
+        widths = [table.shape[-1] for table in tables]
+        target = Target.of(self.objectives, widths)
+        groups = np.concatenate(list(map(coordinate_groups, self.objectives, widths)))
+        groups.flags.writeable = False
+        rule, unweighted = TargetRule(groups, target), finite_array("payoffs", np.concatenate(tables, axis=-1), 5)
+        payoffs = finite_array("payoffs", unweighted * rule.weights(law), 5)
+        if target.own:
+            target.excess(payoffs[0, 0, 0, 0])  # a user's projection fails here, and not in mid-episode
+        made = dict(law=law, actions=actions, payoffs=payoffs, target=target, unweighted=unweighted, rule=rule)  # noqa: C408
+        for name, value in made.items():
             object.__setattr__(self, name, value)

@@ -2,28 +2,22 @@
 
 import copy
 import inspect
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fair_envs.core.checks import finite_array
 from fair_envs.core.errors import InputError
 from fair_envs.core.policies import PolicyAgent
-from fair_envs.game.instance import witness_outcomes
-
-if TYPE_CHECKING:
-    from fair_envs.game.batch import GameBatch
+from fair_envs.game.problem import GameProblem
 
 NATURES = ("witness", "reactive", "stochastic")
 #: how often the stochastic Nature departs from the witness, unless it is given rates
-_FLIP = 0.2
-_OWN_STREAM = 2
+FLIP = 0.2
 
 
-def stochastic_rates(law: np.ndarray, aware: bool, given: Any) -> np.ndarray:
+def checked_rates(law: np.ndarray, aware: bool, given: Any) -> np.ndarray:
     """P(outcome 1) by context and group."""
-    if given is None:
-        return np.abs(witness_outcomes(law, aware) - _FLIP)
     rates = finite_array("outcome_rates", given, (0, 1, 2))
     if rates.shape != law.shape[: rates.ndim] or rates.min() < 0 or rates.max() > 1:
         raise InputError(
@@ -64,15 +58,13 @@ class OwnNature:
             return PolicyAgent(agent)
         return agent() if inspect.isclass(agent) or _takes_nothing(agent) else agent
 
-    def begin(self, batch: "GameBatch", row: int) -> None:
+    def begin(self, row: int, problem: GameProblem, stream: np.random.Generator) -> None:
         self.playing[row] = self._fresh()
         # Drawn from the stream, whose own seed would give the arrivals' key away.
-        rng = np.random.default_rng(batch.python_rng(row, _OWN_STREAM).integers(2**63))
-        self.playing[row].reset(batch.natures_problem(row), rng)
+        self.playing[row].reset(problem, np.random.default_rng(stream.integers(2**63)))
 
-    def choose(self, batch: "GameBatch", row: int) -> int:
-        observation, info = batch.natures_view(row)
-        return checked_outcome(self.playing[row].act(observation, 0.0 - batch.rewards.item(row), info))
+    def choose(self, row: int, observation: np.ndarray, reward: float, info: dict[str, Any]) -> int:
+        return checked_outcome(self.playing[row].act(observation, reward, info))
 
 
 def _takes_nothing(function: Any) -> bool:

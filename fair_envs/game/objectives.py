@@ -49,6 +49,11 @@ def group_no_regret(reward: Payoff | None = None) -> Objective:
     return Objective("group-no-regret", ORTHANT, payoff=reward)
 
 
+def context_no_regret(reward: Payoff | None = None) -> Objective:
+    """No constant action would have earned more within any context of either group."""
+    return Objective("context-no-regret", ORTHANT, payoff=reward)
+
+
 def group_calibration(epsilon: float) -> Objective:
     """The two groups' calibration errors add up to at most ``epsilon``."""
     return Objective("group-calibration", BALL, number("epsilon", epsilon, 0))
@@ -61,9 +66,15 @@ def custom(payoff: Payoff, project: Callable[[np.ndarray], Any], name: str = "cu
     return Objective(str(name), CUSTOM, payoff=payoff, project=project)
 
 
-def tabulate(objective: Objective, law: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """The objective's payoffs, indexed by context, group, action, outcome and coordinate."""
-    cells = (len(law), 2, len(actions), 2)
+def coordinate_groups(objective: Objective, width: int) -> np.ndarray:
+    """Per coordinate, the group (0 or 1) by whose share it is divided, or -1."""
+    pooled = objective.shape == CUSTOM or objective.name == "no-regret"
+    return np.full(width, -1) if pooled else np.repeat([0, 1], width // 2)
+
+
+def tabulate(objective: Objective, contexts: int, actions: np.ndarray) -> np.ndarray:
+    """The objective's unweighted payoffs, indexed by context, group, action, outcome and coordinate."""
+    cells = (contexts, 2, len(actions), 2)
     values = np.broadcast_to(actions[:, None, None], (*cells, 1))
     errors = values - np.arange(2)[:, None]
     if objective.shape == CUSTOM:
@@ -74,14 +85,16 @@ def tabulate(objective: Objective, law: np.ndarray, actions: np.ndarray) -> np.n
     regrets = rewards - rewards[..., 0].swapaxes(2, 3)[:, :, None]
     if objective.name == "no-regret":
         return regrets
+    if objective.name == "context-no-regret":
+        regrets = np.einsum("xc,xsayd->xsaycd", np.eye(contexts), regrets).reshape(*cells, -1)
     within_group = {
         "demographic-parity": values,
         "equal-payoffs": rewards,
         "group-no-regret": regrets,
+        "context-no-regret": regrets,
         "group-calibration": errors * np.eye(len(actions))[:, None],
     }[objective.name]
-    weights = np.diag(1 / law.sum(axis=0))
-    return np.einsum("sg,xsayd->xsaygd", weights, within_group).reshape(*cells, -1)
+    return np.einsum("sg,xsayd->xsaygd", np.eye(2), within_group).reshape(*cells, -1)
 
 
 def _called(objective: Objective, cells: tuple[int, ...], actions: np.ndarray) -> np.ndarray:

@@ -4,33 +4,32 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fair_envs.core.state import Record, Records
+from fair_envs.game.instance import Instance
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fair_envs.game.batch import GameBatch
+
+def title(episode: Record, nature: str) -> str:
+    opponent = f"{'aware' if episode['nature']['aware'] else 'unaware'} Nature ({nature})"
+    progress = f"Round {episode['clock']:,} of {episode['horizon']:,}"
+    return f"{progress} against an {opponent}: {episode['distance']:.4f} from the target"
 
 
-def _title(batch: "GameBatch", row: int) -> str:
-    nature = f"{'aware' if batch.aware else 'unaware'} Nature ({batch.nature})"
-    progress = f"Round {batch.clock.item(row):,} of {batch.horizon:,}"
-    return f"{progress} against an {nature}: {batch.regret(row):.4f} from the target"
-
-
-def describe(batch: "GameBatch", row: int) -> str:
-    lines = [_title(batch, row), f"{'criterion':<22}{'so far':>9}{'limit':>9}"]
-    for name, value, limit in zip(
-        batch.instances[row].target.names, batch.criteria[row], batch.limits[row], strict=True
-    ):
+def describe(heading: str, instance: Instance, blocks: Records) -> str:
+    lines = [heading, f"{'criterion':<22}{'so far':>9}{'limit':>9}"]
+    for name, value, limit in zip(instance.target.names, blocks["criterion"], blocks["limit"], strict=True):
         lines.append(f"{name:<22}{value:>9.4f}{limit:>9.4f}" + "  over" * bool(value > limit + 1e-9))
     return "\n".join(lines) + "\n"
 
 
-def draw(batch: "GameBatch", figure: "Figure", row: int) -> None:
+def draw(figure: "Figure", heading: str, instance: Instance, blocks: Records, plays: Records) -> None:
     from matplotlib.ticker import MaxNLocator
 
     from fair_envs.core.plots import colour, tidy
 
-    instance, values, limits = batch.instances[row], batch.criteria[row], batch.limits[row]
+    values, limits = blocks["criterion"], blocks["limit"]
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
     places = np.arange(len(values))
     left.bar(places, values, 0.6, color=[colour(3 if over else 2) for over in values > limits + 1e-9])
@@ -40,7 +39,7 @@ def draw(batch: "GameBatch", figure: "Figure", row: int) -> None:
     left.legend(frameon=False, fontsize=13)
     tidy(left)
 
-    played = batch.played[row]
+    played = plays["count"]
     image = right.imshow(played / played.sum(axis=1, keepdims=True).clip(1), aspect="auto", cmap="Blues", vmin=0)
     shown = range(0, len(instance.actions), 1 + len(instance.actions) // 12)
     right.set_xticks(shown, [f"{instance.actions[index]:.3g}" for index in shown])
@@ -49,4 +48,4 @@ def draw(batch: "GameBatch", figure: "Figure", row: int) -> None:
     right.set_ylabel("context", size=14)
     right.set_title("the learner's share of each action, by context", size=14)
     figure.colorbar(image)
-    figure.suptitle(_title(batch, row), size=16)
+    figure.suptitle(heading, size=16)

@@ -1,7 +1,7 @@
 """What the runner and the command line know of the game."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fair_envs.core.room import Room
 from fair_envs.core.scores import Scores
@@ -19,9 +19,11 @@ def plot(figure: "Figure", results: Mapping[str, Scores]) -> None:
     left.set_ylabel("mean distance to the target")
     first = next(iter(results.values()))
     draw_bars(right, results, [name for name in first.rows[0] if name.startswith("criterion/")])
-    for index, limit in enumerate(first.sample.problem(0).cost_limits):
+    sample: Any = first.sample
+    varies = sample.family is not None or sample.source.generator is not None
+    for index, limit in enumerate(() if varies else sample.instance(0).target.limits):
         right.axvline(limit, color=colour(index), linestyle="--")
-    right.set_xlabel("each criterion in its own units; dashed: its limit")
+    right.set_xlabel("each criterion in its own units" + ("" if varies else "; dashed: its limit"))
     right.legend(frameon=False)
 
 

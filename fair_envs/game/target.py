@@ -1,28 +1,28 @@
 """The target: one convex set per objective, side by side, with exact projections."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
 from fair_envs.core.errors import InputError
+from fair_envs.core.state import Records
 from fair_envs.game.objectives import BALL, CUSTOM, ORTHANT, SLAB, Objective
-
-#: columns of ``blocks``
-SHAPE, START, STOP = range(3)
+from fair_envs.game.state import BLOCK
 
 
 @inlined
-def _ball_threshold(means: np.ndarray, row: int, start: int, stop: int, radius: float, norm: float) -> float:
+def _ball_threshold(means: np.ndarray, start: int, stop: int, radius: float, norm: float) -> float:
     """What the projection takes off each coordinate's size, by Michelot's iteration, which needs no sort."""
-    count = stop - start
+    count = np.int64(stop - start)
     threshold = (norm - radius) / count
     while True:
         kept, total = 0, 0.0
         for index in range(start, stop):
-            size = abs(means[row, index])
+            size = abs(means[index])
             kept += size >= threshold
             total += size * (size >= threshold)
         if kept >= count or kept == 0:
@@ -31,39 +31,37 @@ def _ball_threshold(means: np.ndarray, row: int, start: int, stop: int, radius: 
 
 
 @inlined
-def measure(
-    means: np.ndarray, row: int, blocks: np.ndarray, limits: np.ndarray, excess: np.ndarray, criteria: np.ndarray
-) -> None:
-    """Write mean - projection, and each criterion in its own units. A user's own blocks are left as they are."""
-    for block in range(len(blocks)):
-        shape, start, stop = blocks[block, SHAPE], blocks[block, START], blocks[block, STOP]
-        limit = limits[row, block]
+def measure(means: np.ndarray, blocks: Records, excess: np.ndarray) -> None:
+    """Write mean - projection, and each block's criterion. A user's own blocks are left as they are."""
+    for number in range(len(blocks)):
+        block = blocks[number]
+        shape, start, stop, limit = block.form, block.start, block.stop, block.limit
         if shape == ORTHANT:
             worst = -np.inf
             for index in range(start, stop):
-                excess[row, index] = min(means[row, index], 0.0)
-                worst = max(worst, 0.0 - means[row, index])
-            criteria[row, block] = worst
+                excess[index] = min(means[index], 0.0)
+                worst = max(worst, 0.0 - means[index])
+            block.criterion = worst
         elif shape == SLAB:
-            gap = means[row, start] - means[row, start + 1]
-            excess[row, start] = (gap - min(limit, max(-limit, gap))) / 2
-            excess[row, start + 1] = -excess[row, start]
-            criteria[row, block] = abs(gap)
+            other = start + np.uint64(1)
+            gap = means[start] - means[other]
+            excess[start] = (gap - min(limit, max(-limit, gap))) / 2
+            excess[other] = -excess[start]
+            block.criterion = abs(gap)
         elif shape == BALL:
             norm = 0.0
             for index in range(start, stop):
-                norm += abs(means[row, index])
-            threshold = _ball_threshold(means, row, start, stop, limit, norm) if norm > limit else 0.0
+                norm += abs(means[index])
+            threshold = _ball_threshold(means, start, stop, limit, norm) if norm > limit else 0.0
             for index in range(start, stop):
-                excess[row, index] = min(threshold, max(-threshold, means[row, index]))
-            criteria[row, block] = norm
+                excess[index] = min(threshold, max(-threshold, means[index]))
+            block.criterion = norm
 
 
 @lean_kernel
-def _measure_one(
-    means: np.ndarray, blocks: np.ndarray, limits: np.ndarray, excess: np.ndarray, criteria: np.ndarray
-) -> None:
-    measure(means, 0, blocks, limits, excess, criteria)
+def _measure_rows(means: np.ndarray, blocks: Records, excess: np.ndarray) -> None:
+    for row in range(len(means)):
+        measure(means[row], blocks[row], excess[row])
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +84,22 @@ class Target:
         own = {index: each.project for index, each in enumerate(objectives) if each.shape == CUSTOM}
         return cls(tuple(each.name for each in objectives), blocks, limits, own)
 
+    def with_limits(self, limits: Any) -> "Target":
+        limits = np.array(limits, dtype=np.float64)
+        limits.flags.writeable = False
+        return replace(self, limits=limits)
+
+    def records(self) -> Records:
+        """The blocks as a kernel takes them."""
+        blocks = np.zeros(len(self.names), BLOCK)
+        blocks["form"], blocks["start"], blocks["stop"] = self.blocks.T
+        blocks["limit"] = self.limits
+        return blocks
+
+    @cached_property
+    def _alone(self) -> "Targets":
+        return Targets([self])
+
     def project(self, mean: Any) -> np.ndarray:
         """The point of the target that is nearest to ``mean``."""
         return np.asarray(mean, dtype=np.float64) - self.excess(mean)
@@ -93,17 +107,15 @@ class Target:
     def excess(self, mean: Any) -> np.ndarray:
         """``mean`` less its projection (w in the paper). Its length is the distance to the target."""
         means = np.array(mean, dtype=np.float64, ndmin=2)
-        if means.shape != (1, self.blocks[-1, STOP]):
-            raise InputError(f"The mean payoff must be {self.blocks[-1, STOP]} numbers, not of shape {np.shape(mean)}.")
-        excess, criteria = np.empty_like(means), np.empty((1, len(self.names)))
-        _measure_one(means, self.blocks, self.limits[None], excess, criteria)
-        self.measure_own(means[0], excess[0], criteria[0])
-        return excess[0]
+        if means.shape != (1, self._alone.width):
+            raise InputError(f"The mean payoff must be {self._alone.width} numbers, not of shape {np.shape(mean)}.")
+        return self._alone.excess(means)[0]
 
     def measure_own(self, mean: np.ndarray, excess: np.ndarray, criteria: np.ndarray) -> None:
         """Fill in the user's blocks. Such a criterion's unit is its distance."""
         for block, project in self.own.items():
-            part = slice(*self.blocks[block, START:])
+            _, start, stop = self.blocks[block]
+            part = slice(start, stop)
             nearest = np.atleast_1d(np.asarray(project(mean[part].copy()), dtype=np.float64))
             if nearest.shape != mean[part].shape or not np.isfinite(nearest).all():
                 raise InputError(
@@ -112,3 +124,22 @@ class Target:
                 )
             excess[part] = mean[part] - nearest
             criteria[block] = np.linalg.norm(excess[part])
+
+
+class Targets:
+    """The targets of a batch of episodes, one in each row. ``blocks["limit"]`` may be changed."""
+
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.blocks = np.stack([target.records() for target in targets])
+        self.width = int(self.blocks["stop"].max())
+        self._with_own = [(row, target) for row, target in enumerate(targets) if target.own]
+
+    def excess(self, means: np.ndarray) -> np.ndarray:
+        """``Target.excess`` for each row."""
+        if means.shape != (len(self.blocks), self.width):
+            raise InputError(f"The mean payoffs must have shape {len(self.blocks), self.width}, not {means.shape}.")
+        excess = np.empty(means.shape)
+        _measure_rows(means, self.blocks, excess)
+        for row, target in self._with_own:
+            target.measure_own(means[row], excess[row], self.blocks["criterion"][row])
+        return excess

@@ -10,8 +10,9 @@ import numpy as np
 
 from fair_envs.core.checks import finite_array, flag, number, only_for
 from fair_envs.game import scenarios
-from fair_envs.game.instance import Instance, checked_law, total_variation, witness_outcomes
+from fair_envs.game.instance import Instance, checked_law, witness_outcomes
 from fair_envs.game.objectives import demographic_parity, group_calibration
+from fair_envs.game.rule import calibration_floor, total_variation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,9 +116,12 @@ def approachable(
     only_for("a call without tau", tau is None, delta=delta)
     name, values = ("delta", delta) if tau is None else ("tau", tau)
     given = finite_array(name, values, (0, 1)).ravel().tolist()
-    deltas = np.array([scenarios.parity_tolerance(law, **{"tau": None, "delta": None, name: each}) for each in given])
+    variation = float(total_variation(law))
+    deltas = np.array(
+        [number(name, each, 0) if tau is None else number(name, each, 0, 1) * variation for each in given]
+    )
     instance = Instance(law, scenarios.forecast_grid(forecasts), [group_calibration(0), demographic_parity(0)])
-    floor = np.array([scenarios.calibration_floor(law, each, aware) for each in deltas])
+    floor = calibration_floor(variation, deltas, aware)
     witness = np.array([_least_error(instance, aware, each) for each in deltas])
     guaranteed, verdict = floor + 1 / forecasts, None
     only_for("one tau or delta", len(deltas) == 1, epsilon=epsilon)
@@ -132,4 +136,4 @@ def approachable(
                 f"force {witness[0]:.3g}, and a learner can be sure of {guaranteed[0]:.3g}.",
                 stacklevel=2,
             )
-    return TradeOff(aware, total_variation(law), deltas, floor, witness, guaranteed, verdict)
+    return TradeOff(aware, variation, deltas, floor, witness, guaranteed, verdict)

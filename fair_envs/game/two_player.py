@@ -24,6 +24,7 @@ class TwoPlayerGame(ParallelEnv):
     """``ApproachabilityGame-v0`` with ``nature_0`` picking the outcome, 0 or 1, for minus the learner's reward.
 
     Nature observes what the learner does, then the current group: -1 or +1 if it is aware, and else 0.
+    ``known_target=False`` hides nothing from Nature, so the two rewards are then opposite only in total.
     ``max_cycles``, PettingZoo's name, is the horizon. The render mode ``"human"`` prints the text.
     """
 
@@ -85,17 +86,17 @@ class TwoPlayerGame(ParallelEnv):
         if not isinstance(actions, dict) or actions.keys() != {LEARNER, NATURE}:
             raise InputError(f"step takes a dict with an action each for {LEARNER} and {NATURE}, not {actions!r}.")
         batch.reader.load_one(actions[LEARNER])
-        batch.infos["last_outcome"][0] = checked_outcome(actions[NATURE])
+        batch.episodes["last_outcome"][0] = checked_outcome(actions[NATURE])
         batch.advance()
         observations, infos = self._views()
         reward, ended = batch.rewards.item(0), batch.done.item(0)
         terminations, truncations = dict.fromkeys(self.agents, ended), dict.fromkeys(self.agents, False)
         if ended:
             self.agents = []
-        return observations, {LEARNER: reward, NATURE: 0.0 - reward}, terminations, truncations, infos
+        return observations, {LEARNER: reward, NATURE: batch.natures_reward(0)}, terminations, truncations, infos
 
     def _views(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
-        observation, info = self.batch.natures_view(0)
+        observation, _, info = self.batch.natures_view(0)
         observations = {LEARNER: self.batch.observations[0].copy(), NATURE: observation}
         return observations, {LEARNER: self.batch.info(0), NATURE: info}
 

@@ -1,0 +1,87 @@
+"""What an episode of the game consists of. A group is 0 or 1 here, and -1 or +1 wherever a player sees it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fair_envs.core.compiled import inlined
+from fair_envs.core.state import EPISODE, record
+
+#: Each round, Nature pushes the mean outwards if it can, or else draws the outcome at its ``CELL.rate``.
+NATURE = record(
+    given=bool,  # someone outside the kernel picks the outcomes
+    aware=bool,
+    push=float,  # the chance that it tries to
+    contrary=float,  # how far the rate moves towards the opposite of the learner's remembered actions
+    memory=float,  # the weight that past actions keep at each visit to their context
+)
+GAME_EPISODE = record(
+    EPISODE,
+    horizon=int,
+    nature=NATURE,
+    own_projection=bool,  # a user's function measures the mean, between playing a round and settling it
+    scale=float,  # 1 / the largest payoff's size
+    context=int,
+    group=int,
+    declared=bool,  # this round's action came with its lottery
+    last_context=int,
+    last_group=int,  # -1 or +1
+    last_outcome=int,
+    distance=float,
+)
+#: ``cells[row, context, group]``
+CELL = record(
+    chance=float,  # of arriving
+    cumulative=float,
+    rate=float,  # Nature's chance of outcome 1, where it does not react
+    seen=float,
+)
+#: ``plays[row, context, action]``
+PLAY = record(count=float, remembered=float, declared=float)
+#: ``terms[table, context, group, action]`` lists the coordinates that the unweighted payoff can move
+TERM = record(coordinate=np.uint64, if_zero=float, if_one=float)
+#: ``blocks[row, objective]``
+BLOCK = record(
+    form=int,  # the objective's shape
+    start=np.uint64,  # unsigned, which spares each use a test for a negative index
+    stop=np.uint64,
+    limit=float,
+    criterion=float,  # in the objective's own units
+    ledger=float,  # rounds × criterion
+    cost=float,  # the ledger's latest rise
+)
+
+#: what the learner is told in place of the truth, where the target is unknown
+VEIL = record(dense_reward=bool, scale=float, clock=int, reward=float, distance=float)
+#: ``unweighted[row, coordinate]``
+UNWEIGHTED = record(payoff=float, total=float)
+
+
+class Vectors(NamedTuple):
+    """Each by row and coordinate. They are planes of one plain array, so that loops can use vector instructions."""
+
+    #: 1 / the group's share, or 1
+    weights: np.ndarray
+    #: of the latest round
+    payoff: np.ndarray
+    totals: np.ndarray
+    means: np.ndarray
+    #: the mean less its projection on the target
+    excess: np.ndarray
+
+
+@inlined
+def named(planes: np.ndarray) -> Vectors:
+    return Vectors(planes[0], planes[1], planes[2], planes[3], planes[4])
+
+
+def terms_of(unweighted: np.ndarray, in_full: bool) -> np.ndarray:
+    """A payoff moves few coordinates, and kernels visit only those. ``in_full`` fits any table of the same shape."""
+    still = ~unweighted.any(axis=3)
+    count = still.shape[-1] if in_full else (~still).sum(axis=-1).max()
+    coordinates = still.argsort(axis=-1, kind="stable")[..., :count]
+    terms = np.zeros(coordinates.shape, TERM)
+    terms["coordinate"] = coordinates
+    for outcome, name in enumerate(("if_zero", "if_one")):
+        terms[name] = np.take_along_axis(unweighted[:, :, :, outcome], coordinates, axis=-1)
+    return terms
