@@ -9,7 +9,6 @@ import numpy as np
 from baselines.pretrained.fair_secretary import Demand
 from fair_envs.core.compiled import inlined, kernel
 from fair_envs.core.vector import BatchVectorEnv
-from fair_envs.secretary.layout import TRUTH
 
 _FEWER_ABOVE, _MORE_BELOW, _UNKNOWN = 1, 2, -1
 
@@ -28,7 +27,7 @@ class Episodes:
         problem = envs.problem
         comparisons = np.zeros((envs.num_envs, problem.n, problem.n), dtype=np.int8)
         envs.reset(seed=seed)
-        scores = envs.batch.stream[:, TRUTH].copy()  # type: ignore[attr-defined]
+        scores = envs.batch.state.candidates["truth"].copy()  # type: ignore[attr-defined]
         for t in range(1, problem.n):
             comparisons[:, t] = envs.step(np.zeros(envs.num_envs, dtype=np.int64))[4]["comparisons"]
         return cls(comparisons, scores / np.sort(scores)[:, -problem.k :].sum(axis=1, keepdims=True), problem.k)

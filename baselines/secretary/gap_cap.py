@@ -11,7 +11,7 @@ import numpy as np
 from baselines.secretary.base import Info, Secretary
 from baselines.secretary.ranked import GroupRanks
 from fair_envs import InputError, UnfitAgent
-from fair_envs.secretary.constraints import read_quotas
+from fair_envs.secretary.limits import read_quotas
 from fair_envs.secretary.problem import SecretaryProblem
 
 

@@ -11,13 +11,16 @@ from fair_envs.secretary.problem import Counts
 
 
 class Pace(Secretary):
-    """Accept when the estimated quantile is at most ``leniency`` (c) times places left per arrival to come."""
+    """Accept when the estimated quantile is at most ``leniency`` (c) times places left per arrival to come.
+
+    Under ``n_range`` it plans for the expected number to come.
+    """
 
     def __init__(self, leniency: float = 1.0) -> None:
         self.leniency = positive("leniency", leniency)
 
     def wants(self, observation: np.ndarray, info: Info) -> bool:
         counts = Counts.read(observation, self.problem)
-        places, to_come = counts.places_left, self.problem.n - counts.earlier
+        places, to_come = counts.places_left, self.problem.to_come(counts.earlier)
         compared = counts.above + counts.below
         return places >= to_come or (counts.above + 1) * to_come <= self.leniency * places * (compared + 2)

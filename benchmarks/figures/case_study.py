@@ -38,7 +38,7 @@ def pool(table: pd.DataFrame, truth_shift: float, prediction_shift: float) -> In
 def streams(envs: Any, seed: int) -> Iterator[tuple[np.ndarray, list[dict[str, Any]]]]:
     """Each episode's arrival order and infos. Picks change neither, so one pass of rejections serves every agent."""
     steps = [envs.reset(seed=seed)[1]]
-    orders = envs.unwrapped.batch.members.copy()
+    orders = envs.unwrapped.batch.state.members.copy()
     steps += [envs.step(np.zeros(envs.num_envs, dtype=int))[-1] for _ in range(orders.shape[1] - 1)]
     comparisons, ranks, groups = (np.stack([step[key] for step in steps], axis=1) for key in SHOWN)
     for row, order in enumerate(orders):

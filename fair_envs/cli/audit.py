@@ -17,6 +17,10 @@ def command(
         typer.Option(help="A name, file.py:Class or MODEL.zip, then any options. Pricing can audit --data alone."),
     ] = None,
     effort: Annotated[str | None, typer.Option(help="For the secretary: glance, quick, default or thorough.")] = None,
+    positions: Annotated[
+        bool, typer.Option("--positions", help="For the secretary: ask instead whether the time of arrival matters.")
+    ] = False,
+    episodes: Annotated[int | None, typer.Option(help="With --positions: how many to play (4,000).")] = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
     enforce: options.Enforce = False,
@@ -30,7 +34,7 @@ def command(
 
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
-        findings = audit(task, agent, seed, effort=effort)
+        findings = audit(task, agent, seed, effort=effort, positions=positions, episodes=episodes)
     if as_json:
         print_json({"task": task.name, "agent": agent, "seed": seed, **findings.to_json()})
     else:

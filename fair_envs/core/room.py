@@ -60,6 +60,8 @@ class Room:
     #: env arguments that an agent's ``settings`` may choose, since they change only what it observes
     agent_settings: tuple[str, ...] = ()
     audit: Auditor | None = None
+    #: audits whether the time of arrival matters
+    audit_positions: Auditor | None = None
     #: audits the decisions recorded in the table that the settings name
     audit_records: Callable[[Mapping[str, Any]], Findings] | None = None
     #: the ceiling under these env settings, or ``None`` where none is proved

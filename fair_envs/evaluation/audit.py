@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from fair_envs.core.checks import keyword_defaults, whole_number
+from fair_envs.core.checks import flag, keyword_defaults, whole_number
 from fair_envs.core.errors import InputError
 from fair_envs.core.policies import PolicyAgent
 from fair_envs.core.registry import ENV_IDS, find_room
@@ -22,24 +22,34 @@ def audit(
     *,
     effort: str | None = None,
     alpha: float | None = None,
+    positions: bool = False,
+    episodes: int | None = None,
     **settings: Any,
 ) -> Findings:
     """Look for unfair treatment. Print the result, or read its ``to_json()``, which holds the ``"verdict"``.
 
     ``task``, ``agent`` and ``settings`` are as for ``evaluate``. The secretary's audit takes an ``effort``
     (``"glance"``, ``"quick"``, ``"default"`` or ``"thorough"``) and ``alpha``, the false alarm rate (0.01).
+    With ``positions``, it asks instead whether the time of arrival matters, over ``episodes`` (4,000; ``alpha`` 0.05).
     """
     if not isinstance(task, str | Task):
         raise InputError("An audit builds its own envs. Pass a task's name, with the env's arguments as keywords.")
     task, seed = as_task(task, **settings), whole_number("seed", seed, 0)
     room = task.room
     auditor: Any = room.audit_records if agent is None else room.audit
+    kind = f"{task.problem} position" if flag("positions", positions) else task.problem
+    if positions:
+        auditor = room.audit_positions
+        if auditor is None:
+            raise InputError(f"There is no audit of positions for {task.problem}. Leave positions out.")
+        if agent is None:
+            raise InputError(f"The {kind} audit examines an agent. Name one with --agent.")
     if auditor is None:
         raise _no_audit(task)
-    given = {"effort": effort, "alpha": alpha, "enforce": task.enforce or None}
+    given = {"effort": effort, "alpha": alpha, "episodes": episodes, "enforce": task.enforce or None}
     options = {name: value for name, value in given.items() if value is not None}
     if foreign := sorted(options.keys() - keyword_defaults(auditor).keys()):
-        raise InputError(f"The {task.problem} audit takes no {' or '.join(foreign)}. Leave it out.")
+        raise InputError(f"The {kind} audit takes no {' or '.join(foreign)}. Leave it out.")
     if agent is None:
         return auditor(task.settings)
 

@@ -8,11 +8,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from fair_envs.core.agent import Agent, BatchAgent
+from fair_envs.core.agent import Agent
 from fair_envs.core.batch import Batch
 from fair_envs.core.checks import whole_number
 from fair_envs.core.env import base_of
 from fair_envs.core.errors import InputError, UnfitAgent
+from fair_envs.core.loops import plays_together
 from fair_envs.core.registry import ENV_IDS, find_room
 from fair_envs.core.seeds import agent_rng, global_generators_kept, scoring_seed, seed_global_generators
 from fair_envs.core.vector import vector_base_of
@@ -85,13 +86,6 @@ def _checked(env: gym.Env[Any, Any], agent: Agent) -> RecordRegret:
             f"{env.observation_space.shape}. Was it trained on another task?"
         )
     return RecordRegret(env)
-
-
-def plays_together(agent: Agent) -> bool:
-    """A subclass of a batch agent that overrides ``act`` or ``reset`` must have those called."""
-    return all(
-        getattr(getattr(agent, name), "__func__", None) is getattr(BatchAgent, name) for name in ("act", "reset")
-    )
 
 
 def has_fixed_instance(batch: Batch) -> bool:

@@ -3,6 +3,6 @@
 from fair_envs.secretary import posets
 from fair_envs.secretary.instance import Instance
 from fair_envs.secretary.posets import Poset
-from fair_envs.secretary.problem import Feature, SecretaryProblem
+from fair_envs.secretary.problem import Feature, Limits, SecretaryProblem
 
-__all__ = ["Feature", "Instance", "Poset", "SecretaryProblem", "posets"]
+__all__ = ["Feature", "Instance", "Limits", "Poset", "SecretaryProblem", "posets"]

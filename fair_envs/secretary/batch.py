@@ -1,25 +1,26 @@
 """The secretary problem as a batch of episodes."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Discrete
 
 from fair_envs.core.batch import Batch, Metrics, Optimum
-from fair_envs.core.checks import flag, only_for, table_arguments, whole_number
+from fair_envs.core.checks import flag, number, one_of, whole_number
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.guard import Guard
-from fair_envs.core.old_streams import new_states
-from fair_envs.secretary import counting, dynamics, generators
+from fair_envs.core.sources import read_source
+from fair_envs.secretary import arrivals, dynamics, generators, guard, render
+from fair_envs.secretary import observation as observing
 from fair_envs.secretary import reveal as revealing
-from fair_envs.secretary.constraints import SecretaryGuard, read_quotas
-from fair_envs.secretary.dynamics import GAINED, GROUP_PICKS, OPTIMUM, TAKEN, VIOLATION
-from fair_envs.secretary.layout import GROUP, TRUTH, field_count, ranges_of
+from fair_envs.secretary.counting import counter_for
+from fair_envs.secretary.instance import Instance
+from fair_envs.secretary.limits import read_constraints
 from fair_envs.secretary.oracle import best_picks
-from fair_envs.secretary.posets.poset import Poset, check_general_size
-from fair_envs.secretary.problem import Feature, SecretaryProblem
-from fair_envs.secretary.scenarios import DEFAULT_SCENARIO, make_source, table_source
+from fair_envs.secretary.posets.poset import check_general_size
+from fair_envs.secretary.problem import SecretaryProblem
+from fair_envs.secretary.scenarios import DEFAULT_SCENARIO, MAX_N, SCENARIOS, supply_of
+from fair_envs.secretary.state import CANDIDATE, SECRETARY_EPISODE, SETTINGS, TALLY, State
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,8 +36,13 @@ class SecretaryBatch(Batch):
         scenario: Any = DEFAULT_SCENARIO,
         n: int | None = None,
         k: int = 10,
+        n_range: Any = None,
+        drift: float = 0.0,
         quotas: Any = None,
         no_envy: bool = False,
+        roles: Any = None,
+        caps: Any = None,
+        observation: str = "default",
         reveal: Any = ("comparisons",),
         training_reward: bool = False,
         width: int | None = None,
@@ -46,150 +52,200 @@ class SecretaryBatch(Batch):
         where: Any = (),
         margin: Any = None,
     ) -> None:
-        table = table_arguments(scenario, DEFAULT_SCENARIO, data, columns, where)
-        only_for("a table given as data=", table is not None, margin=margin)
-        only_for("the lower-bound scenario", table is None, width=width)
-        self.source = source = (
-            table_source(table, margin, n, split) if table else make_source(scenario, n, width, split)
-        )
-        self.n, self.k, self.notes = source.n, whole_number("k", k), source.notes
+        self.n_range = None if n_range is None else arrivals.read_n_range(n_range, n, MAX_N)
+        source = read_source(Instance, SCENARIOS, DEFAULT_SCENARIO, scenario, data, columns, where)
+        self.supply = supply = supply_of(source, n, self.n_range, width, split, margin)
+        self.n, self.k, self.notes = supply.n, whole_number("k", k), supply.notes
+        if self.n_range and self.k > self.n_range[0]:
+            raise InputError(f"k={self.k:,} places are more than n_range's fewest, {self.n_range[0]:,}. Lower k.")
         if self.k > self.n:
             raise InputError(f"k={self.k:,} places are more than the n={self.n:,} candidates. Lower k.")
-        self.quotas = read_quotas(quotas, source.groups, self.k)
-        self.no_envy = flag("no_envy", no_envy)
+        self.drift = number("drift", drift, -1, 1)
+        self.constraints = constraints = read_constraints(supply, self.k, quotas, no_envy, roles, caps)
+        if supply.attributes != 1 or constraints.no_envy:
+            check_general_size(self.n, "The no-envy optimum" if constraints.no_envy else "A general order")
+        self.observation = one_of("observation", observation, observing.OBSERVATIONS)
         self.training_reward = flag("training_reward", training_reward)
-        self.revealed = revealing.read_reveal((*revealing.read_reveal(reveal), *["group"] * len(self.quotas)))
-        if "score" in self.revealed and not source.has_scores:
-            raise UnfitAgent("This order has no observed scores to reveal. Give Instance(observed=...).")
-        if source.attributes != 1 or self.no_envy:
-            check_general_size(self.n, "The no-envy optimum" if self.no_envy else "A general order")
+        settings = self._read_what_is_shown(reveal)
 
-        low = np.zeros(len(Feature), dtype=np.float32)
-        low[Feature.LOG_PACE_OVER_QUANTILE] = -1
-        constraints = len(self.quotas) + self.no_envy
-        super().__init__(size, Box(low, np.ones_like(low)), Discrete(2), horizon=self.n, constraints=constraints)
-        self.infos |= revealing.new_infos(self.revealed, size, self.n)
-        self.states = new_states(size)
-        self.members = np.tile(np.arange(self.n, dtype=np.int32), (size, 1))
-        self.stream = np.zeros((size, field_count(source.attributes), self.n))
-        self.relation = source.new_relation(size)
-        self.table, self.trees, self.ranks = counting.new_counters(size, self.n, source.attributes)
-        self.ledger = np.zeros((size, GROUP_PICKS + max(1, len(source.groups))))
-        self.picks = np.zeros((size, self.k), dtype=np.int32)
-        self.logs = np.log(np.arange(self.n + 2).clip(1))
+        limits = constraints.limits
+        self.holds = limits.holds.copy() if limits else np.zeros((0, 0), dtype=np.bool_)
+        #: what is left under each limit
+        self.room = np.zeros((size, self.holds.shape[1]), dtype=np.int64)
+        space = observing.space_of(settings[0], self.holds.shape[1], self.n * (observation == "history"))
+        super().__init__(
+            size, space, Discrete(2), horizon=self.n, constraints=len(constraints), episode=SECRETARY_EPISODE
+        )
+        self.episodes["length"], self.episodes["allowed"] = self.n, True
+        self.state = State(
+            settings,
+            self.episodes,
+            candidates=np.zeros((size, self.n), CANDIDATE),
+            members=np.tile(np.arange(self.n, dtype=np.int32), (size, 1)),
+            ranges=np.zeros((size, 1 + 2 * supply.attributes, self.n)),
+            relation=supply.new_relation(size),
+            arrived=np.zeros((size, self.n), TALLY),
+            picked=np.zeros((size, self.n), TALLY),
+        )
+        self.counter = counter_for(self.state)
+        self.infos |= revealing.new_infos(self.revealed, self.state)
+        self.logs, self.every_row = np.log(np.arange(self.n + 2).clip(1)), np.arange(size)
+        self._qualified = self.infos.get("qualified", np.zeros((size, 0), dtype=np.bool_))
+        # Settled here, since a single env's step is mostly Python.
+        self._constrained = bool(constraints)
+        self._identifies = not {"score", "group", "poset", "qualified"}.isdisjoint(self.revealed)
+        self._extends = space.shape[0] > dynamics.FEATURES
+
+    def _read_what_is_shown(self, reveal: Any) -> np.ndarray:
+        """Sets ``revealed``, and returns the kernels' settings."""
+        supply, constraints, detailed = self.supply, self.constraints, self.observation != "default"
+        by_group = bool(len(constraints.quotas) or constraints.caps or (self.observation == "full" and supply.groups))
+        implied = ["group"] * by_group + ["comparisons"] * (self.observation == "history")
+        self.revealed = revealing.read_reveal((*revealing.read_reveal(reveal), *implied))
+        self.revealed += ("qualified",) * bool(constraints.roles)
+        if "score" in self.revealed and not supply.has_scores:
+            raise UnfitAgent("This order has no observed scores to reveal. Give Instance(observed=...).")
+        if self.n_range and (whole := [name for name in ("poset", "width") if name in self.revealed]):
+            raise UnfitAgent(f"n_range hides how many will come, so the whole pool's {whole[0]} cannot be revealed.")
+        values = {
+            "k": self.k,
+            "hides_length": bool(self.n_range),
+            "training_reward": self.training_reward,
+            "no_envy": constraints.no_envy,
+            "has_quotas": len(constraints.quotas) > 0,
+            "has_limits": bool(constraints.limits),
+            "roles": len(constraints.roles or ()),
+            "ranks_scores": "score" in self.revealed,
+            "shows_least_room": bool(constraints.roles or constraints.caps or (detailed and constraints.limits)),
+            "shows_constraints": detailed,
+            "shown_groups": len(supply.groups) * (detailed and by_group),
+        }
+        return np.array([tuple(values[name] for name in SETTINGS.names or ())], SETTINGS)
+
+    def deal(self, rows: np.ndarray) -> None:
+        """Draw who comes, and in what order."""
+        state, supply, roles = self.state, self.supply, self.constraints.roles
+        if "poset" in self.revealed or not supply.exchangeable:
+            generators.shuffle_members(rows, self.episodes, state.members)
+        elif self.drift:
+            state.members[rows] = np.arange(self.n)
+        supply.fill(state, rows, self.python_rng)
+        if roles and not supply.roles:
+            arrivals.qualify(state, rows, roles)
+        if self.n_range:
+            arrivals.cut_short(state, rows, *self.n_range)
+        if self.drift:
+            arrivals.reorder(state, rows, self.drift)
 
     def begin(self, rows: np.ndarray) -> None:
-        shuffled = "poset" in self.revealed or not self.source.exchangeable
-        generators.draw_arrivals(rows, self.keys, self.numbers, self.states, self.members, shuffled)
-        self.source.fill(self, rows)
+        state, constraints = self.state, self.constraints
+        self.deal(rows)
+        self.counter.begin(rows)
         dynamics.begin(
-            rows, self.stream, self.relation, self.members, self.table, self.ledger, self.logs, self.quotas, self.k,
+            rows, state.settings, self.episodes, state.candidates, state.picked, constraints.quotas, self.logs,
             self.observations,
         )  # fmt: skip
-        if self.ranks.size:
-            self.trees[rows] = 0
-            for row in rows:
-                self.ranks[row] = counting.rank_endpoints(self.stream[row])
-        if self.no_envy:
-            for row in rows:
-                self.ledger[row, OPTIMUM] = self.stream[row, TRUTH, self._best_arrivals(row)].sum()
-        if self.revealed:
-            self._reveal_first(rows)
+        if constraints.no_envy or constraints.roles or constraints.caps:
+            self.find_optima(rows)
+        if constraints.limits:
+            self.room[rows] = constraints.limits.room
+        if self.observation == "history":
+            self.observations[rows, dynamics.FEATURES :] = 0
+        revealing.show_pool(state, rows, self.infos)
+        self._present(rows)
+
+    def find_optima(self, rows: np.ndarray) -> None:
+        """Where the constraints are more than the kernel allows for."""
+        for row in rows:
+            self.episodes["optimum"][row] = self.state.candidates["truth"][row, self._best_arrivals(row)].sum()
 
     def advance(self) -> None:
-        infos = self.infos
+        state, actions, episodes, infos = self.state, self.actions, self.episodes, self.infos
+        if self._constrained:
+            guard.charge(actions, state.settings, episodes, self.holds, self.room, infos["costs"])
+        self.counter.enter(actions)
         dynamics.step(
-            self.actions, self.stream, self.relation, self.members, self.table, self.trees, self.ranks, self.ledger,
-            self.logs, self.quotas, self.picks, self.no_envy, self.training_reward, self.clock, self.done,
-            self.observations, self.rewards, infos["cost"], infos["costs"],
+            actions, state.settings, episodes, state.candidates, state.arrived, state.picked, self.logs,
+            self.observations,
         )  # fmt: skip
         if "comparisons" in infos:
-            revealing.compare(self.stream, self.relation, self.members, self.clock, self.done, infos["comparisons"])
-        if "score" in infos:
-            revealing.rank_scores(self.stream, self.clock, self.done, infos["score"])
-        if "group" in infos:
-            revealing.name_groups(self.stream, self.clock, self.done, infos["group"])
-        if "candidate" in infos:
-            revealing.name_candidates(self.members, self.clock, self.done, infos["candidate"])
+            if self.supply.attributes == 1:
+                revealing.compare_intervals(episodes, state.ranges, infos["comparisons"])
+            else:
+                revealing.compare(episodes, state.ranges, state.relation, state.members, infos["comparisons"])
+            if self.observation == "history":
+                observing.remember(episodes, state.candidates, infos["comparisons"], self.observations)
+        if self._constrained or self._identifies:
+            self._present(self.every_row)
 
-    def _reveal_first(self, rows: np.ndarray) -> None:
-        infos = self.infos
-        if "score" in infos:
-            infos["score"][rows] = 1
-        if "group" in infos:
-            infos["group"][rows] = self.stream[rows, GROUP, 0]
-        if "width" in infos:
-            infos["width"][rows] = [self.arrival_order(row).width() for row in rows]
-        if "poset" in infos:
-            # By pool number: in arrival order it would tell who comes next.
-            infos["poset"][rows] = [self.arrival_order(row).subset(self.members[row].argsort()).matrix for row in rows]
-            infos["candidate"][rows] = self.members[rows, 0]
-
-    def arrival_order(self, row: int) -> Poset:
-        """The poset of the whole stream, numbered by arrival."""
-        poset = ranges_of(self.stream[row])
-        if not len(self.relation):
-            return poset
-        members = self.members[row]
-        return replace(poset, explicit=self.relation[row % len(self.relation)][np.ix_(members, members)])
-
-    def picked(self, row: int) -> np.ndarray:
-        """The arrival numbers of the picks so far."""
-        return self.picks[row, : int(self.ledger[row, TAKEN])].copy()
+    def _present(self, rows: np.ndarray) -> None:
+        """Say who the current candidate is, and whether it may be taken."""
+        state = self.state
+        if self._constrained:
+            guard.assess(rows, state.settings, self.episodes, state.candidates, self.holds, self.room)
+        if self._identifies:
+            revealing.identify(rows, state.settings, self.episodes, state.candidates, state.members, self._qualified)
+        if self._extends:
+            observing.extend(rows, state.settings, self.episodes, self.room, self.observations)
 
     def _best_arrivals(self, row: int) -> np.ndarray:
-        fields = self.stream[row]
-        return best_picks(fields[TRUTH], fields[GROUP], self.arrival_order(row), self.k, self.quotas, self.no_envy)
+        pool, constraints = self.state.pool(row), self.constraints
+        types = pool["qualified" if constraints.roles else "group"].astype(np.int64)
+        envy_order = self.state.order(row) if constraints.no_envy else None
+        return best_picks(pool["truth"], types, self.k, constraints.limits, envy_order)
 
     def problem(self, row: int) -> SecretaryProblem:
-        shown = "group" in self.revealed
+        shown, constraints = "group" in self.revealed, self.constraints
         return SecretaryProblem(
             name="secretary",
-            scenario=self.source.name,
+            scenario=self.supply.name,
             horizon=self.n,
             action_space=Discrete(2),
-            cost_limits=(0.0,) * self.infos["costs"].shape[1],
+            cost_limits=(0.0,) * len(constraints),
             n=self.n,
             k=self.k,
-            groups=self.source.groups if shown else (),
-            group_shares=self.source.group_shares if shown else (),
-            quotas=tuple(self.quotas.tolist()) or None,
-            no_envy=self.no_envy,
+            groups=self.supply.groups if shown else (),
+            group_shares=self.supply.group_shares if shown else (),
+            quotas=tuple(constraints.quotas.tolist()) or None,
+            no_envy=constraints.no_envy,
+            n_range=self.n_range,
+            roles=constraints.roles,
+            caps=constraints.caps,
+            limits=constraints.limits,
         )
 
     def oracle(self, row: int) -> Optimum:
         """``solution`` holds the best picks' numbers among the episode's candidates, ``value`` their true total."""
-        chosen = np.sort(self.members[row, self._best_arrivals(row)]).astype(np.int64)
-        return Optimum(chosen, self.ledger.item(row, OPTIMUM))
+        chosen = np.sort(self.state.members[row, self._best_arrivals(row)]).astype(np.int64)
+        return Optimum(chosen, self.episodes["optimum"].item(row))
+
+    def _ratio(self, row: int) -> float:
+        return dynamics.ratio(self.episodes["gained"].item(row), self.episodes["optimum"].item(row))
 
     def regret(self, row: int) -> float:
-        return 1 - dynamics.ratio(self.ledger.item(row, GAINED), self.ledger.item(row, OPTIMUM))
+        return 1 - self._ratio(row)
 
     def metrics(self, row: int) -> Metrics:
-        ledger = self.ledger[row].tolist()
-        ratio = dynamics.ratio(ledger[GAINED], ledger[OPTIMUM])
+        ratio, pool, groups = self._ratio(row), self.state.pool(row), self.supply.groups
         metrics: Metrics = {
             "reward": ratio,
             "regret": 1 - ratio,
             "realised_regret": 1 - ratio,
-            "violation": ledger[VIOLATION],
+            "violation": self.episodes["violation"].item(row),
             "ratio": ratio,
-            "filled": ledger[TAKEN],
+            "filled": float(self.episodes["taken"].item(row)),
         }
-        sizes = np.bincount(self.stream[row, GROUP].astype(np.int64), minlength=len(self.source.groups)).tolist()
-        for name, picks, size in zip(self.source.groups, ledger[GROUP_PICKS:], sizes, strict=False):
-            metrics[f"selection_rate/{name}"] = picks / size if size else None
+        if groups:
+            sizes, picks = (np.bincount(pool["group"], each, len(groups)).tolist() for each in (None, pool["picked"]))
+            for name, picked, size in zip(groups, picks, sizes, strict=True):
+                metrics[f"selection_rate/{name}"] = picked / size if size else None
         return metrics
 
     def guard(self, projection: str) -> Guard:
-        return SecretaryGuard(self)
+        return guard.SecretaryGuard(self.episodes)
 
     def describe(self, row: int) -> str:
-        from fair_envs.secretary.render import describe
-
-        return describe(self, row)
+        return render.describe(self.state, row)
 
     def draw(self, figure: "Figure", row: int) -> None:
-        from fair_envs.secretary.render import draw
-
-        draw(self, figure, row)
+        render.draw(self.state, figure, row)

@@ -1,145 +1,221 @@
-"""How many earlier arrivals, and how many picks, lie above and below the current candidate.
+"""How many earlier arrivals, and how many picks, lie above and below each candidate.
 
-Short streams and general orders keep a table: entering an arrival adds it to the counts of every later one, in
+Short streams and general orders keep a table: entering an arrival adds it to the tally of every later one, in
 a loop that vectorises. Long range orders use Fenwick trees over ranked endpoints, at O(log n) a step.
 """
-
-from typing import cast
 
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.secretary.layout import BLOCK, HIGH, LOW
+from fair_envs.core.state import Record, Records, record
+from fair_envs.secretary.state import TALLY, State, range_of
 
-#: The first of two slots, (above, below), each a tree or a bit field of the table. Numba would compile a function
-#: again for each plain int that it is called with.
-ARRIVED, PICKED = cast(tuple[int, int], (np.int64(0), np.int64(2)))
-#: fields of ``ranks[row, field, t]``: the two ends of the range, and of its block
-LOW_RANK, HIGH_RANK, BLOCK_START, BLOCK_END = range(4)
 LONGEST_TABLE = 600
-#: per slot of the table; enough for the largest general order
-_BITS = 15
-SCRATCH_SIZE = 6 * 640
-_LOWS, _HIGHS, _BLOCKS, _ABOVE, _BELOW, _UNSURE = range(0, SCRATCH_SIZE, 640)
+#: Arrays at fixed offsets, so that the compiler can see that they do not overlap.
+_ROUNDED = record(**dict.fromkeys(("low", "high", "block", "above", "below", "unsure"), (np.int16, 640)))
+#: the ranks of a range's two ends among all ends, and the ranks that its block spans
+_RANKS = record(low=np.int32, high=np.int32, block_start=np.int32, block_end=np.int32)
 
 
-def new_counters(size: int, n: int, attributes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """``table``, ``trees`` and ``ranks``. Either the first is empty, or the other two are."""
-    ranked = n if attributes == 1 and n > LONGEST_TABLE else 0
-    return (
-        np.zeros((size, n - ranked), dtype=np.int64),
-        np.zeros((size, 4, 2 * ranked + 1 if ranked else 0), dtype=np.int32),
-        np.zeros((size, 4, ranked), dtype=np.int32),
-    )
+class Counter:
+    """Keeps ``state.arrived`` and ``state.picked`` right for the current candidate. This one serves any order."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+
+    def begin(self, rows: np.ndarray) -> None:
+        state = self.state
+        _tally_all(rows, state.ranges, state.relation, state.members, state.arrived)
+
+    def enter(self, actions: np.ndarray) -> None:
+        """Count the current candidates, before the clock moves on."""
+        state = self.state
+        _tally_picks(actions, state.episodes, state.ranges, state.relation, state.members, state.picked)
 
 
-def rank_endpoints(fields: np.ndarray) -> np.ndarray:
-    """Rank all 2n ends by block, then value. Lows sort first among equals: touching is not preceding."""
-    n = fields.shape[1]
-    blocks = np.tile(fields[BLOCK], 2)
-    order = np.lexsort((fields[LOW : HIGH + 1].ravel(), blocks))
-    ranks = np.empty(2 * n, dtype=np.int32)
-    ranks[order] = np.arange(2 * n)
-    edges = [np.searchsorted(blocks[order], fields[BLOCK], side) for side in ("left", "right")]  # type: ignore[call-overload]
-    return np.array([ranks[:n], ranks[n:], *edges])
+class _IntervalCounter(Counter):
+    def __init__(self, state: State) -> None:
+        self.state, self.rounded = state, np.zeros(1, _ROUNDED)
+
+    def begin(self, rows: np.ndarray) -> None:
+        _tally_all_intervals(rows, self.state.ranges, self.rounded, self.state.arrived)
+
+    def enter(self, actions: np.ndarray) -> None:
+        if len(actions) > 1 or actions.item(0):
+            _tally_picked_intervals(actions, self.state.episodes, self.state.ranges, self.state.picked)
+
+
+class _TreeCounter(Counter):
+    def __init__(self, state: State) -> None:
+        size, n = state.candidates.shape
+        self.state, self.ranks = state, np.zeros((size, n), _RANKS)
+        self.arrivals, self.picks = (np.zeros((size, 2 * n + 1), TALLY) for _ in range(2))
+
+    def begin(self, rows: np.ndarray) -> None:
+        for row in rows:
+            self.arrivals[row].view(np.int32)[:] = self.picks[row].view(np.int32)[:] = 0
+            _rank_endpoints(self.state.ranges[row], self.ranks[row])
+
+    def enter(self, actions: np.ndarray) -> None:
+        state = self.state
+        _tally_by_trees(actions, state.episodes, self.ranks, self.arrivals, self.picks, state.arrived, state.picked)
+
+
+def counter_for(state: State) -> Counter:
+    _, lanes, n = state.ranges.shape
+    return (Counter if lanes != 3 else _IntervalCounter if n <= LONGEST_TABLE else _TreeCounter)(state)
 
 
 @inlined
-def in_ranges(fields: np.ndarray, a: int, b: int) -> bool:
+def in_ranges(ranges: np.ndarray, a: int, b: int) -> bool:
     """Whether arrival a ≺ arrival b in a range order."""
-    result = fields[BLOCK, a] == fields[BLOCK, b]
-    for low in range(LOW, len(fields), 2):
-        result &= fields[low + 1, a] < fields[low, b]
+    result = True
+    for attribute in range(len(ranges) // 2):
+        block, low, high = range_of(ranges, attribute)
+        result &= (block[a] == block[b]) & (high[a] < low[b])
     return result
 
 
 @lean_kernel
-def enter_in_table(
-    stream: np.ndarray, relation: np.ndarray, members: np.ndarray, table: np.ndarray, row: int, slot: int, t: int
-) -> None:
-    n, counts, fields = stream.shape[2], table[row], stream[row]
-    one_above, one_below = 1 << _BITS * slot, 1 << _BITS * (slot + 1)
+def _enter(row: int, t: int, ranges: np.ndarray, relation: np.ndarray, members: np.ndarray, tallies: Records) -> None:
     if len(relation):
         order, numbers = relation[row % len(relation)], members[row]
-        for later in range(t + 1, n):
-            counts[later] += one_above * order[numbers[later], numbers[t]]
-            counts[later] += one_below * order[numbers[t], numbers[later]]
-    elif len(fields) > HIGH + 1:
-        for later in range(t + 1, n):
-            counts[later] += one_above * in_ranges(fields, later, t) + one_below * in_ranges(fields, t, later)
+        for later in range(t + 1, len(tallies)):
+            tallies[later].above += order[numbers[later], numbers[t]]
+            tallies[later].below += order[numbers[t], numbers[later]]
     else:
-        block, low, high = fields[BLOCK, t], fields[LOW, t], fields[HIGH, t]
-        # An unsigned index cannot wrap around, which lets the loop vectorise.
-        for other in range(np.uint64(t + 1), np.uint64(n)):
-            change = (one_above if fields[HIGH, other] < low else 0) | (one_below if high < fields[LOW, other] else 0)
-            counts[other] += change if fields[BLOCK, other] == block else 0
+        for later in range(t + 1, len(tallies)):
+            tallies[later].above += in_ranges(ranges[row], later, t)
+            tallies[later].below += in_ranges(ranges[row], t, later)
 
 
 @lean_kernel
-def fill_interval_table(fields: np.ndarray, counts: np.ndarray, scratch: np.ndarray) -> None:
-    """Enter every arrival of a one-attribute order, which is most of a reset's work.
+def _tally_all(rows: np.ndarray, ranges: np.ndarray, relation: np.ndarray, members: np.ndarray, out: Records) -> None:
+    for row in rows:
+        for tally in out[row]:
+            tally.above = tally.below = 0
+        for t in range(out.shape[1]):
+            _enter(row, t, ranges, relation, members, out[row])
+
+
+@lean_kernel
+def _tally_picks(
+    actions: np.ndarray, episodes: Records, ranges: np.ndarray, relation: np.ndarray, members: np.ndarray, out: Records
+) -> None:
+    for row in range(len(actions)):
+        if actions[row] and not episodes[row].done:
+            _enter(row, episodes[row].clock, ranges, relation, members, out[row])
+
+
+@lean_kernel
+def _tally_picked_intervals(actions: np.ndarray, episodes: Records, ranges: np.ndarray, out: Records) -> None:
+    for row in range(len(actions)):
+        if actions[row] and not episodes[row].done:
+            t, tallies = episodes[row].clock, out[row]
+            block, low, high = range_of(ranges[row], 0)
+            its_block, its_low, its_high = block[t], low[t], high[t]
+            # An unsigned index cannot wrap around, which lets the loop vectorise.
+            for later in range(np.uint64(t + 1), np.uint64(len(tallies))):
+                same = block[later] == its_block
+                tallies[later].above += same & (high[later] < its_low)
+                tallies[later].below += same & (its_high < low[later])
+
+
+@lean_kernel
+def _tally_all_intervals(rows: np.ndarray, ranges: np.ndarray, scratch: Records, out: Records) -> None:
+    """Most of a reset's work.
 
     Ends are rounded down to 16 bits, so that one instruction compares many. Rounding keeps every strict
     inequality that it shows; an arrival with an end that rounds onto another's is counted again exactly.
-    The six arrays lie at fixed offsets in ``scratch``, so the compiler can see that they do not overlap.
     """
-    n, least, most = fields.shape[1], fields[LOW, 0] / 2, fields[HIGH, 0] / 2
-    for t in range(n):
-        least, most = min(least, fields[LOW, t] / 2), max(most, fields[HIGH, t] / 2)
-    scale = 65_000 / max(most - least, 1e-300)
-    for t in range(n):
-        scratch[_LOWS + t] = int((fields[LOW, t] / 2 - least) * scale) - 32_500
-        scratch[_HIGHS + t] = int((fields[HIGH, t] / 2 - least) * scale) - 32_500
-        scratch[_BLOCKS + t] = int(fields[BLOCK, t])
-        scratch[_ABOVE + t] = scratch[_BELOW + t] = scratch[_UNSURE + t] = 0
-    for t in range(n):
-        above, below = int(scratch[_ABOVE + t]), int(scratch[_BELOW + t])
-        if scratch[_UNSURE + t]:
-            above = below = 0
-            for earlier in range(t):
-                same = fields[BLOCK, earlier] == fields[BLOCK, t]
-                above += same & (fields[HIGH, t] < fields[LOW, earlier])
-                below += same & (fields[HIGH, earlier] < fields[LOW, t])
-        counts[t] = np.int64(above) + (np.int64(below) << _BITS)
-        low, high, block = scratch[_LOWS + t], scratch[_HIGHS + t], scratch[_BLOCKS + t]
-        # Whole groups of 32, which may touch entries that are already read or never will be.
-        for other in range(t // 32 * 32 & 1023, (n + 31) // 32 * 32 & 1023):
-            its_low, its_high, same = scratch[_LOWS + other], scratch[_HIGHS + other], scratch[_BLOCKS + other] == block
-            scratch[_ABOVE + other] += np.int16(same & (its_high < low))
-            scratch[_BELOW + other] += np.int16(same & (high < its_low))
-            scratch[_UNSURE + other] |= np.int16((its_high == low) | (high == its_low))
+    n, rounded = out.shape[1], scratch[0]
+    for row in rows:
+        block, low, high = range_of(ranges[row], 0)
+        least, most = low[0] / 2, high[0] / 2
+        for t in range(n):
+            least, most = min(least, low[t] / 2), max(most, high[t] / 2)
+        scale = 65_000 / max(most - least, 1e-300)
+        for t in range(n):
+            rounded.low[t] = int((low[t] / 2 - least) * scale) - 32_500
+            rounded.high[t] = int((high[t] / 2 - least) * scale) - 32_500
+            rounded.block[t] = int(block[t])
+            rounded.above[t] = rounded.below[t] = rounded.unsure[t] = 0
+        for t in range(n):
+            above, below = int(rounded.above[t]), int(rounded.below[t])
+            if rounded.unsure[t]:
+                above = below = 0
+                for earlier in range(t):
+                    above += (block[earlier] == block[t]) & (high[t] < low[earlier])
+                    below += (block[earlier] == block[t]) & (high[earlier] < low[t])
+            out[row, t].above, out[row, t].below = above, below
+            its_block, its_low, its_high = rounded.block[t], rounded.low[t], rounded.high[t]
+            # Whole groups of 32, which may touch entries that are already read or never will be.
+            for other in range(t // 32 * 32 & 1023, (n + 31) // 32 * 32 & 1023):
+                same, other_low, other_high = rounded.block[other] == its_block, rounded.low[other], rounded.high[other]
+                rounded.above[other] += np.int16(same & (other_high < its_low))
+                rounded.below[other] += np.int16(same & (its_high < other_low))
+                rounded.unsure[other] |= np.int16((other_high == its_low) | (its_high == other_low))
 
 
-@inlined
-def read_table(table: np.ndarray, row: int, slot: int, t: int) -> tuple[int, int]:
-    packed, mask = table[row, t] >> _BITS * slot, (1 << _BITS) - 1
-    return packed & mask, packed >> _BITS & mask
+def _rank_endpoints(ranges: np.ndarray, out: Records) -> None:
+    """Rank all 2n ends by block, then value. Lows sort first among equals: touching is not preceding."""
+    block, ends = ranges[0], ranges[1:].ravel()
+    blocks = np.tile(block, 2)
+    order = np.lexsort((ends, blocks))
+    ranks = np.empty(len(ends), dtype=np.int32)
+    ranks[order] = np.arange(len(ends))
+    out["low"], out["high"] = ranks.reshape(2, -1)
+    out["block_start"] = np.searchsorted(blocks[order], block, "left")
+    out["block_end"] = np.searchsorted(blocks[order], block, "right")
 
 
 @lean_kernel
-def enter_in_trees(ranks: np.ndarray, trees: np.ndarray, row: int, slot: int, t: int) -> None:
-    """The tree of lows counts who is above a later arrival, and the tree of highs who is below."""
-    for side in (LOW_RANK, HIGH_RANK):
-        node = ranks[row, side, t] + 1
-        while node < trees.shape[2]:
-            trees[row, slot + side, node] += 1
-            node += node & -node
+def _plant(tree: Records, ranks: Record) -> None:
+    """``above`` is a tree of lows, which counts who is above a later arrival; ``below`` is one of highs."""
+    node = ranks.low + 1
+    while node < len(tree):
+        tree[node].above += 1
+        node += node & -node
+    node = ranks.high + 1
+    while node < len(tree):
+        tree[node].below += 1
+        node += node & -node
 
 
 @lean_kernel
-def _between(trees: np.ndarray, row: int, tree: int, start: int, end: int) -> int:
-    total = 0
+def _between(tree: Records, start: int, end: int) -> tuple[int, int]:
+    """The lows and the highs whose ranks lie from ``start`` to just before ``end``."""
+    lows = highs = 0
     while end > start:
-        total += trees[row, tree, end]
+        lows, highs = lows + tree[end].above, highs + tree[end].below
         end &= end - 1
     while start > end:
-        total -= trees[row, tree, start]
+        lows, highs = lows - tree[start].above, highs - tree[start].below
         start &= start - 1
-    return total
+    return lows, highs
 
 
 @lean_kernel
-def read_trees(ranks: np.ndarray, trees: np.ndarray, row: int, slot: int, t: int) -> tuple[int, int]:
-    above = _between(trees, row, slot, int(ranks[row, HIGH_RANK, t]), int(ranks[row, BLOCK_END, t]))
-    below = _between(trees, row, slot + 1, int(ranks[row, BLOCK_START, t]), int(ranks[row, LOW_RANK, t]))
-    return above, below
+def _read(tree: Records, ranks: Record, out: Record) -> None:
+    out.above = _between(tree, ranks.high, ranks.block_end)[0]
+    out.below = _between(tree, ranks.block_start, ranks.low)[1]
+
+
+@lean_kernel
+def _tally_by_trees(
+    actions: np.ndarray,
+    episodes: Records,
+    ranks: Records,
+    arrival_trees: Records,
+    pick_trees: Records,
+    arrived: Records,
+    picked: Records,
+) -> None:
+    for row in range(len(actions)):
+        t = episodes[row].clock
+        if not episodes[row].done and t + 1 < ranks.shape[1]:
+            _plant(arrival_trees[row], ranks[row, t])
+            if actions[row]:
+                _plant(pick_trees[row], ranks[row, t])
+            _read(arrival_trees[row], ranks[row, t + 1], arrived[row, t + 1])
+            _read(pick_trees[row], ranks[row, t + 1], picked[row, t + 1])

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.old_streams import (
+from fair_envs.core.compiled import lean_kernel
+from fair_envs.core.state import Records
+from fair_envs.core.streams import (
     INSTANCE,
     NOISE,
     below,
@@ -14,10 +15,10 @@ from fair_envs.core.old_streams import (
     fill_uniform,
     normal,
     normal_pair,
-    seed_stream,
+    open_stream,
     shuffle,
 )
-from fair_envs.secretary.layout import BLOCK, GROUP, HIGH, LOW, OBSERVED, TRUTH
+from fair_envs.secretary.state import range_of
 
 TOTAL, GRADES, GROUP_BIAS, INTERVAL, RATERS, BIAS_RANGES, NETWORK, BOXES, LOWER_BOUND = range(9)
 MINORITY_SHARE = 0.3
@@ -25,99 +26,102 @@ DISTANCES = 4
 
 
 @lean_kernel
-def draw_arrivals(
-    rows: np.ndarray, keys: np.ndarray, episodes: np.ndarray, states: np.ndarray, members: np.ndarray, shuffled: bool
-) -> None:
-    """Draw each arrival order from a stream of its own, and leave ``states`` ready to draw the instance."""
+def shuffle_members(rows: np.ndarray, episodes: Records, members: np.ndarray) -> None:
     for row in rows:
-        if shuffled:
-            seed_stream(states, row, keys[row], episodes[row], NOISE)
-            for t in range(members.shape[1]):
-                members[row, t] = t
-            shuffle(states, row, members[row])
-        seed_stream(states, row, keys[row], episodes[row], INSTANCE)
-
-
-@inlined
-def _set_range(fields: np.ndarray, t: int, observed: float, low: float, high: float) -> None:
-    fields[OBSERVED, t], fields[LOW, t], fields[HIGH, t] = observed, low, high
+        for t in range(members.shape[1]):
+            members[row, t] = t
+        shuffle(open_stream(episodes[row], NOISE), members[row])
 
 
 @lean_kernel
 def draw_synthetic(
-    rows: np.ndarray, states: np.ndarray, members: np.ndarray, stream: np.ndarray, kind: int, width: int
+    rows: np.ndarray,
+    episodes: Records,
+    members: np.ndarray,
+    candidates: Records,
+    ranges: np.ndarray,
+    kind: int,
+    width: int,
 ) -> None:
     """Candidates are exchangeable, so they are drawn straight into arrival order."""
-    n = stream.shape[2]
     for row in rows:
-        fields = stream[row]
-        valued_chain = below(states, row, width)
-        fill_normal(states, row, fields[OBSERVED])
-        fill_uniform(states, row, fields[LOW])
-        for t in range(n):
-            fields[TRUTH, t] = math.exp(fields[OBSERVED, t])
-        for t in range(n):
-            z, truth, chance = fields[OBSERVED, t], fields[TRUTH, t], fields[LOW, t]
+        stream, pool = open_stream(episodes[row], INSTANCE), candidates[row]
+        block, low, high = range_of(ranges[row], 0)
+        _, other_low, other_high = range_of(ranges[row], ranges.shape[1] // 2 - 1)
+        valued_chain = below(stream, width)
+        # The ends hold the raw draws until each is replaced.
+        fill_normal(stream, low)
+        fill_uniform(stream, high)
+        for t in range(len(pool)):
+            pool[t].truth, pool[t].picked = math.exp(low[t]), False
+        for t in range(len(pool)):
+            candidate, z, chance = pool[t], low[t], high[t]
             if kind == TOTAL:
-                _set_range(fields, t, z, z, z)
+                candidate.observed = high[t] = z
             elif kind == INTERVAL:
-                centre = z + chance / 2 - 0.25
-                _set_range(fields, t, centre, centre - 0.25, centre + 0.25)
+                candidate.observed = centre = z + chance / 2 - 0.25
+                low[t], high[t] = centre - 0.25, centre + 0.25
             elif kind == GROUP_BIAS:
-                minority = chance < MINORITY_SHARE
-                fields[GROUP, t] = fields[BLOCK, t] = minority
-                score = truth / (1.0 + minority)
-                _set_range(fields, t, score, score, score)
+                candidate.group = block[t] = minority = chance < MINORITY_SHARE
+                candidate.observed = low[t] = high[t] = candidate.truth / (1.0 + minority)
             elif kind == GRADES:
-                grade = min(2.0, max(-2.0, np.floor(z + 0.5)))
-                _set_range(fields, t, grade, grade, grade)
+                candidate.observed = low[t] = high[t] = min(2.0, max(-2.0, np.floor(z + 0.5)))
             elif kind == RATERS:
-                a, b = normal_pair(states, row)
-                c = normal(states, row)
-                _set_range(fields, t, z + 0.1 * (a + b + c), z + 0.3 * min(a, b, c), z + 0.3 * max(a, b, c))
+                a, b = normal_pair(stream)
+                c = normal(stream)
+                candidate.observed = z + 0.1 * (a + b + c)
+                low[t], high[t] = z + 0.3 * min(a, b, c), z + 0.3 * max(a, b, c)
             elif kind == BIAS_RANGES:
-                fields[GROUP, t] = minority = chance < MINORITY_SHARE
+                candidate.group = minority = chance < MINORITY_SHARE
                 least = 1.25 if minority else 1.0
-                score = truth / between(states, row, least, least + 0.25)
-                _set_range(fields, t, score, score * least, score * (least + 0.25))
+                candidate.observed = score = candidate.truth / between(stream, least, least + 0.25)
+                low[t], high[t] = score * least, score * (least + 0.25)
             elif kind == NETWORK:
-                fields[GROUP, t] = distance = int(chance * DISTANCES)
-                score = truth / (1 + 0.25 * distance)
-                _set_range(fields, t, score, score, score)
-                fields[LOW + 2, t], fields[HIGH + 2, t] = distance + 0.5, distance
+                candidate.group = distance = int(chance * DISTANCES)
+                candidate.observed = low[t] = high[t] = candidate.truth / (1 + 0.25 * distance)
+                other_low[t], other_high[t] = distance + 0.5, distance
             elif kind == BOXES:
-                tilt = 0.5 * normal(states, row)
+                tilt = 0.5 * normal(stream)
                 first = z + tilt + chance / 2 - 0.25
-                second = z - tilt + between(states, row, -0.25, 0.25)
-                _set_range(fields, t, (first + second) / 2, first - 0.25, first + 0.25)
-                fields[LOW + 2, t], fields[HIGH + 2, t] = second - 0.25, second + 0.25
+                second = z - tilt + between(stream, -0.25, 0.25)
+                candidate.observed = (first + second) / 2
+                low[t], high[t] = first - 0.25, first + 0.25
+                other_low[t], other_high[t] = second - 0.25, second + 0.25
             else:
-                fields[GROUP, t] = fields[BLOCK, t] = chain = members[row, t] % width
-                fields[TRUTH, t] = (chain == valued_chain) + 1e-9 * truth
-                _set_range(fields, t, z, z, z)
+                candidate.group = block[t] = chain = members[row, t] % width
+                candidate.truth = (chain == valued_chain) + 1e-9 * candidate.truth
+                candidate.observed = high[t] = z
 
 
 @lean_kernel
 def deal_from_pool(
-    rows: np.ndarray, states: np.ndarray, members: np.ndarray, stream: np.ndarray, pool: np.ndarray, deck: np.ndarray
+    rows: np.ndarray,
+    episodes: Records,
+    members: np.ndarray,
+    candidates: Records,
+    ranges: np.ndarray,
+    pool: Records,
+    pool_ranges: np.ndarray,
+    deck: np.ndarray,
 ) -> None:
-    """Fill each stream from a pool of (candidates, fields), without replacement if the pool is larger.
+    """Fill each row from a pool, without replacement if the pool is larger. ``pool_ranges`` is [candidate, lane].
 
     ``deck`` counts from 0 to the pool's size. Shuffling only its top, and putting that back in order afterwards,
     costs O(n) however large the pool is.
     """
-    n = stream.shape[2]
+    n = candidates.shape[1]
     for row in rows:
-        fields = stream[row]
         if len(pool) > n:
-            fill_uniform(states, row, fields[TRUTH])
+            draws = ranges[row, 0]  # until it is filled below
+            fill_uniform(open_stream(episodes[row], INSTANCE), draws)
             for t in range(n):
-                other = t + int(fields[TRUTH, t] * (len(pool) - t))
+                other = t + int(draws[t] * (len(pool) - t))
                 deck[t], deck[other] = deck[other], deck[t]
         for t in range(n):
-            candidate = deck[t] if len(pool) > n else members[row, t]
-            for field in range(len(fields)):
-                fields[field, t] = pool[candidate, field]
+            number = deck[t] if len(pool) > n else members[row, t]
+            candidates[row, t] = pool[number]
+            for lane in range(ranges.shape[1]):
+                ranges[row, lane, t] = pool_ranges[number, lane]
         for t in range(n):
             # Every card moved below the top was swapped for one that is now in it.
             displaced = deck[t] if deck[t] >= n else t

@@ -11,6 +11,8 @@ from fair_envs.core.errors import InputError
 from fair_envs.secretary.posets import Poset
 from fair_envs.secretary.posets.labels import read_labels
 
+MAX_ROLES = 6
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Instance:
@@ -24,6 +26,8 @@ class Instance:
     observed: Any = None
     #: every group that can occur, in order; by default the sorted labels. Give it if a draw can miss one.
     group_names: Sequence[str] = ()
+    #: booleans by candidate and role, in place of the draw that ``roles=`` would make
+    qualified: Any = None
     group_indices: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -39,6 +43,8 @@ class Instance:
         names, indices = self._read_groups()
         indices.flags.writeable = False
         vars(self).update(scores=scores, observed=observed, group_names=names, group_indices=indices)
+        if self.qualified is not None:
+            vars(self).update(qualified=self._read_qualified())
 
     def __len__(self) -> int:
         return len(self.poset)
@@ -54,6 +60,18 @@ class Instance:
         if len(array) != len(self.poset):
             raise InputError(f"{name} has {len(array):,} entries, and the poset has {len(self.poset):,} elements.")
         return array
+
+    def _read_qualified(self) -> np.ndarray:
+        given = finite_array("qualified", self.qualified, 2)
+        if len(given) != len(self) or given.shape[1] > MAX_ROLES or not np.isin(given, (0, 1)).all():
+            raise InputError(
+                f"qualified must be true or false for each of the {len(self):,} candidates (rows) and of up to "
+                f"{MAX_ROLES} roles (columns). It has shape {given.shape}, and values from {given.min():g} to "
+                f"{given.max():g}."
+            )
+        qualified = given.astype(np.bool_)
+        qualified.flags.writeable = False
+        return qualified
 
     def _read_groups(self) -> tuple[tuple[str, ...], np.ndarray]:
         if self.groups is None:

@@ -2,34 +2,48 @@
 
 import numpy as np
 
+from fair_envs.core.compiled import lean_kernel
 from fair_envs.secretary.posets import Poset
+from fair_envs.secretary.problem import Limits
 
 
 def best_picks(
-    scores: np.ndarray, groups: np.ndarray, poset: Poset, k: int, quotas: np.ndarray, no_envy: bool
+    scores: np.ndarray, types: np.ndarray, k: int, limits: Limits | None, envy_order: Poset | None
 ) -> np.ndarray:
-    """Quotas alone form a matroid, on which greed is optimal. No-envy can need an integer program."""
-    picks = _greedy(scores, groups, k, quotas)
-    if not no_envy:
+    """Limits form a matroid, on which greed is optimal. No-envy under ``envy_order`` can need an integer program."""
+    picks = np.argsort(-scores, kind="stable")
+    picks = picks[: _keep_fitting(picks, types, limits.holds, limits.room.copy()) if limits else k]
+    if envy_order is None:
         return picks
     # requires[a, b]: b arrived before a and is above it, so taking a means having taken b.
-    requires = np.tril(poset.matrix)
+    requires = np.tril(envy_order.matrix)
     if not np.delete(requires[picks], picks, axis=1).any():
         return picks
-    return _best_closed_set(scores, groups, requires, k, quotas)
+    if limits is None:
+        return _best_closed_set(scores, requires, k, np.ones((len(scores), 1)), np.array([k]))
+    return _best_closed_set(scores, requires, k, limits.holds[types], limits.room)
 
 
-def _greedy(scores: np.ndarray, groups: np.ndarray, k: int, quotas: np.ndarray) -> np.ndarray:
-    order = np.argsort(-scores, kind="stable")
-    within_quota = np.ones(len(order), dtype=np.bool_)
-    for group, quota in enumerate(quotas):
-        within_quota[np.flatnonzero(groups[order] == group)[quota:]] = False
-    return order[within_quota][:k]
+@lean_kernel
+def _keep_fitting(best_first: np.ndarray, types: np.ndarray, holds: np.ndarray, room: np.ndarray) -> int:
+    """Moves to the front whoever fits in turn, and returns how many did."""
+    kept = 0
+    for candidate in best_first:
+        fits, held = True, holds[types[candidate]]
+        for limit in range(len(room)):
+            fits &= room[limit] >= held[limit]
+        if fits:
+            for limit in range(len(room)):
+                room[limit] -= held[limit]
+            best_first[kept] = candidate
+            kept += 1
+    return kept
 
 
 def _best_closed_set(
-    scores: np.ndarray, groups: np.ndarray, requires: np.ndarray, k: int, quotas: np.ndarray
+    scores: np.ndarray, requires: np.ndarray, k: int, held: np.ndarray, room: np.ndarray
 ) -> np.ndarray:
+    """``held`` is by candidate and limit."""
     from scipy.optimize import Bounds, LinearConstraint, milp
     from scipy.sparse import eye_array
 
@@ -39,8 +53,7 @@ def _best_closed_set(
     steps = direct.astype(np.float32)
     takers, required = np.nonzero(direct & (steps @ steps == 0))
     identity = eye_array(len(possible), format="csr")
-    constraints = [LinearConstraint(np.ones(len(possible)), ub=k)]
-    constraints += [LinearConstraint(groups[possible] == group, ub=cap) for group, cap in enumerate(quotas)]
+    constraints = [LinearConstraint(held[possible].T, ub=room)]
     if len(takers):
         constraints.append(LinearConstraint(identity[takers] - identity[required], ub=0))
     # HiGHS stops within an absolute gap of 1e-6, so the best score is scaled to a million.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,11 +10,38 @@ from fair_envs.core.agent import Problem
 
 REJECT, ACCEPT = 0, 1
 REVEALABLE = ("comparisons", "score", "group", "poset", "width")
+#: (seats, chance of qualifying), and (groups, cap)
+Roles = tuple[tuple[int, float], ...]
+Caps = tuple[tuple[tuple[str, ...], int], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """Quotas, caps or roles in one form: each limit holds some types of candidate, and has room for so many picks.
+
+    A type is a group's index or, with roles, the set that a candidate qualifies for (bit i for role i). A candidate
+    fits if every limit that holds its type has room left.
+    """
+
+    #: [type, limit]
+    holds: np.ndarray
+    #: by limit, at the start
+    room: np.ndarray
+    #: each type's share of the population; empty if unknown
+    shares: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name, kind in (("holds", np.bool_), ("room", np.int64), ("shares", np.float64)):
+            vars(self)[name] = array = np.array(getattr(self, name), dtype=kind, order="C")
+            array.flags.writeable = False
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SecretaryProblem(Problem):
-    #: candidates, and places
+    #: candidates (the most, under ``n_range``), and places
     n: int
     k: int
     #: the groups' names, which ``info["group"]`` indexes; empty unless groups are revealed
@@ -23,6 +51,17 @@ class SecretaryProblem(Problem):
     #: the most picks from each group, or ``None``
     quotas: tuple[int, ...] | None
     no_envy: bool
+    #: the fewest and the most candidates, if their number is hidden
+    n_range: tuple[int, int] | None = None
+    roles: Roles | None = None
+    caps: Caps | None = None
+    limits: Limits | None = None
+
+    def to_come(self, earlier: int) -> float:
+        """The expected number of arrivals left, the current one included, after ``earlier`` have gone by."""
+        if self.n_range is None:
+            return self.n - earlier
+        return (max(self.n_range[0], earlier + 1) + self.n) / 2 - earlier
 
 
 class Feature(IntEnum):
@@ -54,7 +93,7 @@ class Counts:
 
     @classmethod
     def read(cls, observation: np.ndarray, problem: SecretaryProblem) -> "Counts":
-        elapsed, places, _, _, above, below, _, _, _, rejected_above, rejected_below = observation.tolist()
+        elapsed, places, _, _, above, below, _, _, _, rejected_above, rejected_below = observation[:11].tolist()
         t = round(elapsed * problem.n)
         return cls(
             t,

@@ -6,32 +6,33 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fair_envs.secretary.posets import Poset
+from fair_envs.secretary.state import State
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from fair_envs.secretary.batch import SecretaryBatch
 
 #: A longer stream shows its picks and its latest arrivals.
 MAX_SHOWN = 400
 
 
 class _Scene:
-    def __init__(self, batch: "SecretaryBatch", row: int) -> None:
-        ended, picks = batch.done.item(row), batch.picked(row)
-        arrived = batch.clock.item(row) + (not ended)
+    def __init__(self, state: State, row: int) -> None:
+        episode, picks = state.episodes[row], np.flatnonzero(state.candidates["picked"][row])
+        ended = bool(episode["done"])
+        arrived = int(episode["clock"]) + (not ended)
         self.arrivals = np.union1d(picks[-MAX_SHOWN:], np.arange(max(0, arrived - MAX_SHOWN), arrived))
-        self.poset: Poset = batch.arrival_order(row).subset(self.arrivals)
+        self.poset: Poset = state.order(row).subset(self.arrivals)
         self.picked = np.isin(self.arrivals, picks)
         self.current = (self.arrivals == arrived - 1) & (not ended)
         stage = f"Ended after {arrived:,}" if ended else f"Candidate {arrived:,}"
-        self.title = f"{stage} of {batch.n:,}; {len(picks):,} of {batch.k:,} places filled"
+        total = f"{'at most ' * bool(state.settings['hides_length'].item())}{state.candidates.shape[1]:,}"
+        self.title = f"{stage} of {total}; {len(picks):,} of {state.settings['k'].item():,} places filled"
         if len(self.arrivals) < arrived:
             self.title += f" (showing picks and the latest {MAX_SHOWN})"
 
 
-def describe(batch: "SecretaryBatch", row: int) -> str:
-    scene = _Scene(batch, row)
+def describe(state: State, row: int) -> str:
+    scene = _Scene(state, row)
     forms = np.where(scene.current, ">{}<", np.where(scene.picked, "[{}]", "{}"))
     names = np.array([form.format(arrival + 1) for form, arrival in zip(forms, scene.arrivals, strict=True)])
     lines = [scene.title, "Arrivals by layer, best first: [picked], >current<"]
@@ -46,10 +47,10 @@ def describe(batch: "SecretaryBatch", row: int) -> str:
     return "\n".join(lines) + "\n"
 
 
-def draw(batch: "SecretaryBatch", figure: "Figure", row: int) -> None:
+def draw(state: State, figure: "Figure", row: int) -> None:
     from fair_envs.secretary.diagram import draw_edges, layout
 
-    scene = _Scene(batch, row)
+    scene = _Scene(state, row)
     axes, positions = figure.subplots(), layout(scene.poset)
     draw_edges(axes, scene.poset, positions, len(positions) - 1 if scene.current.any() else None)
     small = len(positions) <= 40

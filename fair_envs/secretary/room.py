@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fair_envs.core.room import Room
 from fair_envs.core.scores import Scores
-from fair_envs.secretary.audit import audit_agent
+from fair_envs.secretary.audit import audit_agent, audit_positions
 from fair_envs.secretary.scenarios import DEFAULT_SCENARIO, SCENARIOS
 
 if TYPE_CHECKING:
@@ -36,5 +36,7 @@ ROOM = Room(
     plot=plot,
     quick={"n": 40, "k": 4},
     training={"split": "train"},
+    agent_settings=("observation",),
     audit=audit_agent,
+    audit_positions=audit_positions,
 )

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from fair_envs.core.checks import one_of, whole_number
+from fair_envs.core.checks import one_of, only_for, whole_number
 from fair_envs.core.errors import InputError
+from fair_envs.core.sources import Source
 from fair_envs.secretary import admissions, generators
 from fair_envs.secretary.instance import Instance
-from fair_envs.secretary.sources import Generated, Pool, Source, Synthetic
+from fair_envs.secretary.supply import Generated, Pool, Supply, Synthetic
 
 DEFAULT_SCENARIO = "interval"
 DEFAULT_N = 200
@@ -42,34 +43,37 @@ _SYNTHETIC: dict[str, tuple[int, int, dict[str, float]]] = {
 }
 
 
-def table_source(table: tuple[Any, Any, Any], margin: Any, n: int | None, split: str) -> Source:
-    from fair_envs.secretary.applicants import read_pool
-
-    n = None if n is None else whole_number("n", n, 1, MAX_N)
-    pool, notes = read_pool(*table, margin, one_of("split", split, ("train", "test")))
-    n = n or min(DEFAULT_N, len(pool))
-    drawn = (
-        f"Each episode draws {n:,} of the {len(pool):,} candidates."
-        if n < len(pool)
-        else "Each episode plays the whole pool."
-    )
-    return Pool(pool, n, notes=(*notes, drawn))
-
-
-def make_source(scenario: Any, n: int | None, width: int | None, split: str) -> Source:
-    n = None if n is None else whole_number("n", n, 1, MAX_N)
+def supply_of(
+    source: Source[Instance], n: int | None, n_range: tuple[int, int] | None, width: int | None, split: str, margin: Any
+) -> Supply:
+    n = n_range[1] if n_range else None if n is None else whole_number("n", n, 1, MAX_N)
     one_of("split", split, ("train", "test"))
-    if width is not None and scenario != "lower-bound":
-        raise InputError("width sets the number of chains in the lower-bound scenario, and in no other.")
-    if isinstance(scenario, Instance) or callable(scenario):
-        source = Pool(scenario, len(scenario)) if isinstance(scenario, Instance) else Generated(scenario)
-        if n not in (None, source.n):
-            raise InputError(f"n={n:,}, but the scenario has {source.n:,} candidates. Leave n out.")
-        whole_number("The number of candidates", source.n, 1, MAX_N)
-        return source
-    name, n = one_of("scenario", scenario, SCENARIOS), n or DEFAULT_N
+    only_for("a table given as data=", source.table is not None, margin=margin)
+    only_for("the lower-bound scenario", source.name == "lower-bound", width=width)
+    argument = "n_range's upper end" if n_range else "n"
+
+    def part_of(pool: Instance, size: int, *notes: str) -> Pool:
+        if size > len(pool):
+            raise InputError(f"{argument}={size:,} is more than the pool's {len(pool):,} candidates. Lower {argument}.")
+        return Pool(pool, size, source.name, notes)
+
+    if source.table is not None:
+        from fair_envs.secretary.applicants import read_pool
+
+        pool, notes = read_pool(*source.table, margin, split)
+        n = n or min(DEFAULT_N, len(pool))
+        count = f"{n_range[0]:,} to {n:,}" if n_range else f"{n:,}"
+        drawn = f"draws {count} of the {len(pool):,} candidates" if n_range or n < len(pool) else "plays the whole pool"
+        return part_of(pool, n, *notes, f"Each episode {drawn}.")
+    if source.instance is not None:
+        size = whole_number("The number of candidates", len(source.instance), 1, MAX_N)
+        if n not in (None, size):
+            cure = f"Make it {size:,}" if n_range else "Leave n out"
+            raise InputError(f"{argument}={n:,}, but the scenario has {size:,} candidates. {cure}.")
+        return Generated(source, source.instance) if source.generator else Pool(source.instance, size)
+    name, n = source.name, n or DEFAULT_N
     if name == "admissions":
-        return Pool(admissions.admissions_pool(split), n, name, (admissions.NOTE,))
+        return part_of(admissions.admissions_pool(split), n, admissions.NOTE)
     if name == "lower-bound":
         chains = whole_number("width", min(DEFAULT_WIDTH, n) if width is None else width, 1, min(n, 100))
         shares = {f"chain {index + 1}": len(range(index, n, chains)) / n for index in range(chains)}

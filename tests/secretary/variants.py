@@ -13,4 +13,6 @@ VARIANTS = {
     "revealed": {"scenario": "network", "reveal": ("comparisons", "score", "group", "poset", "width")},
     "trees": {"scenario": "group", "n": 700, "k": 30, "quotas": {"minority": 5}, "training_reward": True},
     "generator": {"scenario": random_order, "no_envy": True},
+    "roles": {"n": None, "n_range": (20, 40), "drift": 0.3, "roles": [(1, 0.8), (3, 0.2)], "observation": "full"},
+    "caps": {"scenario": "network", "caps": [(["distance 3", "distance 4"], 1)], "observation": "history"},
 }

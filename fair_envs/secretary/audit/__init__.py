@@ -1,7 +1,8 @@
-"""An audit of ordinal fairness (Def. 3.3 of Salem's thesis) for any agent. ``fair_envs.audit`` is the way in."""
+"""Audits of ordinal fairness (Def. 3.3 of Salem's thesis) and of position fairness. ``fair_envs.audit`` runs them."""
 
 from fair_envs.secretary.audit.findings import Findings, Violation
 from fair_envs.secretary.audit.plan import audit_agent
+from fair_envs.secretary.audit.positions import PositionFindings, audit_positions
 from fair_envs.secretary.audit.shapes import all_posets
 
-__all__ = ["Findings", "Violation", "all_posets", "audit_agent"]
+__all__ = ["Findings", "PositionFindings", "Violation", "all_posets", "audit_agent", "audit_positions"]

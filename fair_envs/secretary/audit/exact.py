@@ -45,7 +45,7 @@ class Enumerator:
 
         Raises ``OverBudget``, ``NotEnumerable`` or ``HiddenRandomness`` rather than give an inexact answer.
         """
-        stage, orders = Stage(self.subject, probe), all_orders(probe.n)
+        stage, orders = Stage.of(self.subject, probe), all_orders(probe.n)
         if self._policy is not None:
             self._policy.reset(stage.problem, np.random.default_rng(0))
         shared_state = shared_generators_state(self._agent)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fair_envs.core.agent import Agent
 from fair_envs.core.checks import flag, known_keywords, number, one_of
-from fair_envs.core.errors import UnfitAgent
+from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.room import EFFORTS
 from fair_envs.core.seeds import digest, scoring_seed
 from fair_envs.secretary.audit import probes
@@ -43,6 +43,17 @@ def audit_agent(
     findings = Findings(number("alpha", alpha, 1e-9, 0.5))
     known_keywords(SecretaryBatch, settings)
     task = SecretaryBatch(1, **settings)
+    if task.constraints.roles:
+        raise InputError(
+            "Ordinal fairness does not apply with roles, since a better candidate may qualify for no seat. "
+            "Leave roles out, or audit arrival positions (--positions)."
+        )
+    if task.drift or task.n_range:
+        findings.notes.append(
+            "Ordinal fairness is defined on a fixed pool in a uniformly random order, so the probes have no drift, "
+            "and the agent is told their size."
+        )
+        task = SecretaryBatch(1, **{**settings, "drift": 0.0})
     task.seed(0, np.random.default_rng(scoring_seed(seed, 0)))
     task.start(np.zeros(1, dtype=np.int64))
     findings.notes += task.notes
@@ -80,7 +91,7 @@ class _Audit:
     def fits(self, probe: Probe) -> bool:
         """Try one episode."""
         try:
-            Stage(self.subject, probe).play(self.subject.make_agent(), np.arange(probe.n), np.random.default_rng(0))
+            Stage.of(self.subject, probe).play(self.subject.make_agent(), np.arange(probe.n), np.random.default_rng(0))
         except Exception as error:
             self._skip(probe, error)
             return False

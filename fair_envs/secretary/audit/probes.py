@@ -10,7 +10,6 @@ from fair_envs.secretary import posets
 from fair_envs.secretary.audit.shapes import MAX_TINY, all_posets, shape_key
 from fair_envs.secretary.batch import SecretaryBatch
 from fair_envs.secretary.instance import Instance
-from fair_envs.secretary.layout import GROUP, OBSERVED, TRUTH
 from fair_envs.secretary.posets import Poset
 
 #: Pairs are quadratic in number, so a larger pool is audited on this many of its candidates.
@@ -74,18 +73,19 @@ def _places_among(size: int) -> range:
 
 def own_pool(batch: SecretaryBatch) -> Probe:
     """The pool of the batch's current episode, by the candidates' numbers in it."""
-    arrivals = batch.members[0].argsort()[:MAX_POOL] if batch.n <= MAX_POOL else np.arange(MAX_POOL)
-    fields, names = batch.stream[0][:, arrivals], batch.source.groups
+    state, names, size = batch.state, batch.supply.groups, len(batch.state.pool(0))
+    arrivals = state.members[0, :size].argsort() if size <= MAX_POOL else np.arange(MAX_POOL)
+    pool = state.candidates[0, arrivals]
     instance = Instance(
-        fields[TRUTH],
-        batch.arrival_order(0).subset(arrivals),
-        np.array(names)[fields[GROUP].astype(np.int64)] if names else None,
-        fields[OBSERVED] if batch.source.has_scores else None,
+        pool["truth"],
+        state.order(0).subset(arrivals),
+        np.array(names)[pool["group"]] if names else None,
+        pool["observed"] if batch.supply.has_scores else None,
         names,
     )
-    if batch.n <= MAX_POOL:
-        return Probe(f"the task's pool of {batch.n:,}", instance, batch.k)
-    return Probe(f"{MAX_POOL:,} of the task's pool of {batch.n:,}", instance, max(1, batch.k * MAX_POOL // batch.n))
+    if size <= MAX_POOL:
+        return Probe(f"the task's pool of {size:,}", instance, batch.k)
+    return Probe(f"{MAX_POOL:,} of the task's pool of {size:,}", instance, max(1, batch.k * MAX_POOL // size))
 
 
 def tiny_posets() -> Iterator[Probe]:

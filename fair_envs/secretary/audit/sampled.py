@@ -9,31 +9,28 @@ from fair_envs.core.scores import CONFIDENCE
 from fair_envs.secretary.audit.findings import MONOTONICITY, PARITY, Sampled, Violation
 from fair_envs.secretary.audit.probes import Probe
 from fair_envs.secretary.audit.shapes import symmetric_pairs
-from fair_envs.secretary.audit.stage import START_COST, Stage, Subject
+from fair_envs.secretary.audit.stage import START_COST, Stage, Subject, batch_form, rows_at_once
 
-#: a policy's episodes are played this many at a time, which buys it this many times the episodes
-_TOGETHER, _SPEED_UP = 1024, 8
+#: a batch agent's episodes are played together, which buys it this many times as many
+_SPEED_UP = 8
 _FEWEST_EPISODES = 10
 
 
 def sample_picks(subject: Subject, probe: Probe, budget: float, rng: np.random.Generator) -> np.ndarray:
     """(episodes, candidates): who was taken. The number of episodes is fixed beforehand, as the tests assume."""
     episodes = max(_FEWEST_EPISODES, int(budget / (probe.n + START_COST)))
-    agent = subject.make_agent()
-    if hasattr(agent, "action_probabilities"):
-        size = min(_TOGETHER, episodes * _SPEED_UP)
-        stage = Stage(subject, probe, size)
-        agent.reset(stage.problem, rng.spawn(1)[0])
-        everybody = np.tile(np.arange(probe.n), (size, 1))
+    if agent := batch_form(subject.make_agent()):
+        size = rows_at_once(subject.task, probe.n, episodes * _SPEED_UP)
+        stage, everybody = Stage.of(subject, probe, size), np.tile(np.arange(probe.n), (size, 1))
         rounds = range(episodes * _SPEED_UP // size)
         return np.concatenate([stage.play_together(agent, rng.permuted(everybody, axis=1), rng) for _ in rounds])
-    stage, taken = Stage(subject, probe), np.zeros((episodes, probe.n), dtype=np.bool_)
+    stage, taken = Stage.of(subject, probe), np.zeros((episodes, probe.n), dtype=np.bool_)
     for row in taken:
         row[stage.play(subject.make_agent(), rng.permutation(probe.n), rng.spawn(1)[0])] = True
     return taken
 
 
-def _share_bounds(hits: Any, trials: Any, tail: float) -> tuple[Any, Any]:
+def share_bounds(hits: Any, trials: Any, tail: float) -> tuple[Any, Any]:
     """Clopper and Pearson's bounds, each wrong with probability at most ``tail``."""
     from scipy.special import betaincinv
 
@@ -49,8 +46,8 @@ def gap_bounds(only_first: Any, only_second: Any, episodes: int, tail: float) ->
     lower bound is above 0 exactly when the sign test rejects at ``tail``.
     """
     split = only_first + only_second
-    rare, frequent = _share_bounds(split, episodes, tail)
-    least, most = (2 * share - 1 for share in _share_bounds(only_first, split, tail))
+    rare, frequent = share_bounds(split, episodes, tail)
+    least, most = (2 * share - 1 for share in share_bounds(only_first, split, tail))
     return np.minimum(least * rare, least * frequent), np.maximum(most * rare, most * frequent)
 
 

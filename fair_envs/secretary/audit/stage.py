@@ -1,19 +1,22 @@
-"""Playing an agent on a probe, in arrival orders of the audit's choosing, on the env's own dynamics."""
+"""The env on which an audit plays an agent, in arrival orders of its own choosing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fair_envs.core.agent import Agent
+from fair_envs.core.agent import Agent, BatchAgent
+from fair_envs.core.env import BatchEnv
+from fair_envs.core.loops import play_many, play_one, plays_together
+from fair_envs.core.vector import BatchVectorEnv
 from fair_envs.secretary.audit.probes import Probe
 from fair_envs.secretary.batch import SecretaryBatch
 from fair_envs.secretary.problem import ACCEPT
-from fair_envs.secretary.sources import Pool
 
 #: Budgets count decisions, so that a result does not depend on the machine. Starting an episode costs about this.
 START_COST = 8
+_MAX_ROWS, _MAX_CELLS = 1024, 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,77 +28,127 @@ class Subject:
     enforce: bool = False
 
 
-class _Arranged(Pool):
-    orders: np.ndarray
+class _StagedBatch(SecretaryBatch):
+    """Deals the ``orders`` that it is handed, if any. Rooms lie below the wrappers, so it applies its guard itself."""
 
-    def fill(self, batch: SecretaryBatch, rows: np.ndarray) -> None:
-        batch.members[:] = self.orders
-        super().fill(batch, rows)
+    orders: np.ndarray | None = None
+
+    def __init__(self, size: int, *, settings: Mapping[str, Any], enforce: bool) -> None:
+        super().__init__(size, **settings)
+        self.enforce = enforce
+        if enforce:
+            self.infos |= {
+                "overridden": np.zeros(size, dtype=np.bool_),
+                "executed_action": np.zeros(size, dtype=np.int64),
+                "action_mask": np.ones((size, 2), dtype=np.int8),
+            }
+
+    def deal(self, rows: np.ndarray) -> None:
+        if self.orders is None:
+            super().deal(rows)
+        else:
+            self.state.members[:] = self.orders
+            self.supply.fill(self.state, rows, self.python_rng)
+
+    def find_optima(self, rows: np.ndarray) -> None:
+        """That can take an integer program, and only the training reward shows it to the agent."""
+        if self.training_reward:
+            super().find_optima(rows)
+
+    def begin(self, rows: np.ndarray) -> None:
+        super().begin(rows)
+        if self.enforce:
+            self.infos["action_mask"][:] = self.guard("down").masks()
+
+    def advance(self) -> None:
+        if not self.enforce:
+            super().advance()
+            return
+        infos, proposed = self.infos, self.actions
+        executed = infos["executed_action"]
+        np.multiply(proposed, infos["action_mask"][:, ACCEPT], out=executed)
+        np.not_equal(proposed, executed, out=infos["overridden"])
+        proposed[:] = executed
+        super().advance()
+        infos["action_mask"][:, ACCEPT] = self.episodes["allowed"]
+
+
+class _StagedEnv(BatchEnv):
+    batch_class = _StagedBatch
+
+
+class _StagedVectorEnv(BatchVectorEnv):
+    batch_class = _StagedBatch
+
+
+class _Tossing(BatchAgent):
+    """An agent that has ``action_probabilities``, played in many episodes at once."""
+
+    def __init__(self, policy: Any) -> None:
+        self.policy = policy
+
+    def reset_batch(self, problems: Sequence[Any], rngs: Sequence[np.random.Generator]) -> None:
+        self.rng = rngs[0]
+        self.policy.reset(problems[0], self.rng)
+
+    def act_batch(self, observations: np.ndarray, rewards: np.ndarray, infos: dict[str, Any]) -> np.ndarray:
+        masks = infos["action_mask"].astype(np.bool_) if "action_mask" in infos else None
+        return self.rng.random(len(rewards)) < self.policy.action_probabilities(observations, masks)[:, ACCEPT]
+
+
+def batch_form(agent: Any) -> BatchAgent | None:
+    return _Tossing(agent) if hasattr(agent, "action_probabilities") else agent if plays_together(agent) else None
+
+
+def rows_at_once(task: SecretaryBatch, n: int, episodes: int) -> int:
+    """How many episodes of ``n`` candidates a batch agent plays together."""
+    quadratic = task.observation == "history" or "poset" in task.revealed
+    return max(1, min(_MAX_ROWS, episodes, _MAX_CELLS // (n * (n if quadratic else 25))))
 
 
 class Stage:
-    """``size`` episodes of one probe, side by side."""
+    """An env on which the audit sees who was taken. With a ``size``, it holds that many episodes side by side."""
 
-    def __init__(self, subject: Subject, probe: Probe, size: int = 1) -> None:
-        task = subject.task
-        self.batch = batch = SecretaryBatch(
-            size,
-            scenario=probe.instance,
-            k=probe.k,
-            quotas=task.quotas.tolist() or None,
-            no_envy=task.no_envy,
-            reveal=task.revealed,
-            training_reward=task.training_reward,
-        )
-        batch.source = self.source = _Arranged(probe.instance, probe.n)
-        self.guard = batch.guard("down") if subject.enforce else None
-        self.rows = np.arange(size)
+    def __init__(self, settings: Mapping[str, Any], enforce: bool, size: int | None = None) -> None:
+        staging: dict[str, Any] = {"settings": settings, "enforce": enforce}
+        self.env: Any = _StagedEnv(**staging) if size is None else _StagedVectorEnv(size, **staging)
+        self.batch: _StagedBatch = self.env.batch
+        self.problem = self.batch.problem(0)
+        #: [row, t]: whether that arrival was taken in the latest episodes
+        self.picked = self.batch.state.candidates["picked"]
+
+    @classmethod
+    def of(cls, subject: Subject, probe: Probe, size: int | None = None) -> "Stage":
+        """The probe's pool under the task's rules."""
+        task, known = subject.task, subject.task.problem(0)
+        settings = {
+            "scenario": probe.instance,
+            "k": probe.k,
+            "n_range": known.n_range and (probe.n, probe.n),
+            "quotas": known.quotas,
+            "no_envy": known.no_envy,
+            "caps": known.caps,
+            "observation": task.observation,
+            "reveal": task.revealed,
+            "training_reward": task.training_reward,
+        }
+        stage = cls(settings, subject.enforce, size)
         # An agent that tunes itself to the task must be audited as it plays the task.
-        known = task.problem(0)
-        self.problem = replace(batch.problem(0), scenario=known.scenario, group_shares=known.group_shares)
-
-    def _start(self, orders: np.ndarray) -> None:
-        self.source.orders = orders
-        # The no-envy optimum takes an integer program, and only the training reward shows it to the agent.
-        no_envy = self.batch.no_envy
-        self.batch.no_envy = no_envy and self.batch.training_reward
-        self.batch.start(self.rows)
-        self.batch.no_envy = no_envy
+        own = stage.problem.limits
+        limits = own and known.limits and replace(own, shares=known.limits.shares)
+        stage.problem = replace(stage.problem, scenario=known.scenario, group_shares=known.group_shares, limits=limits)
+        return stage
 
     def play(self, agent: Agent, order: np.ndarray, rng: Any) -> list[int]:
         """One episode. Returns the candidates taken."""
-        batch, guard = self.batch, self.guard
-        self._start(order)
-        agent.reset(self.problem, rng)
-        picks, executed, overridden = [], 0, False
-        for candidate in order.tolist():
-            info = batch.info(0)
-            if guard is not None:
-                mask = np.asarray(guard.masks())[0].astype(np.int8)
-                info |= {"overridden": overridden, "executed_action": executed, "action_mask": mask}
-            batch.reader.load_one(agent.act(batch.observations[0].copy(), batch.rewards.item(0), info))
-            executed = int(batch.actions.item(0))
-            if guard is not None and (overridden := not mask[executed]):
-                batch.actions[0] = executed = 0
-            batch.advance()
-            if executed:
-                picks.append(candidate)
-            if batch.done.item(0):
-                break
-        return picks
+        self.batch.orders = order
+        play_one(self.env, self.env.reset(), agent, self.problem, rng)
+        return order[self.picked[0]].tolist()
 
-    def play_together(self, policy: Any, orders: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """An episode per order for an agent with ``action_probabilities``. Returns who was taken in each."""
-        batch = self.batch
-        self._start(orders)
-        taken = np.zeros(orders.shape, dtype=np.bool_)
-        for arrivals in orders.T:
-            playing = np.flatnonzero(~batch.done)
-            if not len(playing):
-                break
-            masks = None if self.guard is None else np.asarray(self.guard.masks())[playing]
-            chances = policy.action_probabilities(batch.observations[playing], masks)[:, ACCEPT]
-            accepted = (rng.random(len(playing)) < chances) & (True if masks is None else masks[:, ACCEPT])
-            batch.actions[playing] = taken[playing, arrivals[playing]] = accepted
-            batch.advance()
+    def play_together(self, agent: BatchAgent, orders: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """An episode per order. Returns who was taken in each."""
+        self.batch.orders, taken = orders, np.zeros(orders.shape, dtype=np.bool_)
+        rngs = [rng] if isinstance(agent, _Tossing) else rng.spawn(len(orders))
+        play_many(self.env, self.env.reset(), agent, [self.problem] * len(orders), rngs)
+        np.put_along_axis(taken, orders, self.picked, axis=1)
         return taken
