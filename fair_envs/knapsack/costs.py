@@ -1,5 +1,6 @@
 """Criteria and spending budgets as one signed cost vector."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from fair_envs.knapsack.instance import Instance
 from fair_envs.knapsack.scenarios import Scenario
 
 MAX_COSTS = 1000
+#: the other criteria compare each pair of groups
+_PER_GROUP = (CALIBRATION, PREDICTIVE_PARITY)
 _NO_LABEL = np.zeros(2)
 
 
@@ -65,7 +68,7 @@ class Costs:
         only_for(CALIBRATION, CALIBRATION in named, forecasts=forecasts)
         only_for(PREDICTIVE_PARITY, PREDICTIVE_PARITY in named, precision=precision)
         only_for(PARITY, PARITY in named, centred=flag("centred", centred) or None)
-        if CALIBRATION in named and scenario.extremes:
+        if CALIBRATION in named and (scenario.extremes or scenario.name.startswith("drawn-")):
             raise InputError(
                 f"On some draws of {scenario.name} no policy can meet {CALIBRATION}. Use a fixed scenario, such as "
                 "parity."
@@ -98,19 +101,30 @@ class Costs:
 
     @cached_property
     def coordinates(self) -> list[Coordinate]:
+        instance = self.scenario.instance
+        groups, sides = len(instance.group_names), 2 * len(instance.stratum_names) * self.scenario.repeats
+        count = len(self.budgets) + sides * sum(
+            len(rates) * (groups if criterion in _PER_GROUP else math.comb(groups, 2))
+            for criterion, rates in self.rates.items()
+        )
+        if count > MAX_COSTS:
+            raise InputError(
+                f"That makes {count:,} costs, and the limit is {MAX_COSTS:,}. Use fewer groups, strata or criteria."
+            )
         found = [self._spending(name, limit) for name, limit in self.budgets.items()]
         for criterion, rates in self.rates.items():
             found += [each for rate in rates for each in self._fairness(criterion, rate)] * self.scenario.repeats
-        if len(found) > MAX_COSTS:
-            raise InputError(
-                f"That makes {len(found):,} costs, and the limit is {MAX_COSTS:,}. Use fewer groups, strata or "
-                "criteria."
-            )
         return found
 
     @cached_property
     def limits(self) -> np.ndarray:
         return np.array([each.limit for each in self.coordinates])
+
+    @property
+    def gap_limits(self) -> dict[str, float]:
+        """By criterion, the tolerance as a gap between rates."""
+        scale = self.scenario.fairness_scale
+        return {name: each / (1 if name == PREDICTIVE_PARITY else scale) for name, each in self.tolerances.items()}
 
     @cached_property
     def _undivided(self) -> np.ndarray:
@@ -121,7 +135,7 @@ class Costs:
                 values[kind, ..., index] = value
         return values
 
-    @property
+    @cached_property
     def use_labels(self) -> bool:
         return bool((self._undivided[:, :, 0] != self._undivided[:, :, 1]).any())
 
@@ -162,7 +176,7 @@ class Costs:
         value = rate.value * rate.among * self.scenario.fairness_scale
         for stratum in range(len(instance.stratum_names)):
             kinds = {name: stratum * len(groups) + group for group, name in enumerate(groups)}
-            if criterion in (CALIBRATION, PREDICTIVE_PARITY):
+            if criterion in _PER_GROUP:
                 contrasts = {name: {kind: 1} for name, kind in kinds.items()}
             else:
                 contrasts = {f"{b} - {a}": {kinds[b]: 1, kinds[a]: -1} for a, b in combinations(groups, 2)}

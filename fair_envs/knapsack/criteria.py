@@ -8,7 +8,8 @@ from fair_envs.core.errors import InputError
 from fair_envs.knapsack.instance import Instance
 
 PARITY, CALIBRATION, PREDICTIVE_PARITY = "demographic-parity", "group-calibration", "predictive-parity"
-CRITERIA = (PARITY, "equal-opportunity", "equalized-odds", PREDICTIVE_PARITY, CALIBRATION, "equal-risk")
+OPPORTUNITY = "equal-opportunity"
+CRITERIA = (PARITY, OPPORTUNITY, "equalized-odds", PREDICTIVE_PARITY, CALIBRATION, "equal-risk")
 LABELS = np.array([0.0, 1.0])
 
 
@@ -39,7 +40,7 @@ def rates_of(criterion: str, instance: Instance, forecasts: np.ndarray, centred:
         return [Rate("mistakes", np.abs(sum(decisions.values()) - LABELS), everyone)]
     return [
         Rate(f"{name} given label {label}", value, everyone * (label == LABELS))
-        for label in ((1,) if criterion == "equal-opportunity" else (0, 1))
+        for label in ((1,) if criterion == OPPORTUNITY else (0, 1))
         for name, value in decisions.items()
     ]
 

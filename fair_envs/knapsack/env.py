@@ -29,6 +29,7 @@ class KnapsackBanditEnv(BatchEnv):
     - ``tolerance``: the fairness budget per round; one number, or a dict by criterion.
     - ``budgets``: limits per round, by the name of an action or of the instance's ``spending``.
     - ``horizon``: the number of rounds (10,000).
+    - ``counted``: the tolerance limits the gap between the groups' counted rates, rather than the ledger.
     - ``known_costs``: by default, costs are known unless they depend on the label. ``True`` then adds
       ``info["label_chance"]``; ``False`` hides ``problem.cost_table`` where that alone would give them away.
     - ``window``: also report the widest counted gap over any so many rounds in a row.

@@ -1,8 +1,8 @@
 """OPT and its dual prices, by cutting planes: each cut is the greedy policy at some prices."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from fair_envs.knapsack.instance import Instance
 #: on a price, per unit of the largest cost. Only budgets that cannot be met reach it.
 PRICE_CAP = 1e4
 ACCURACY = 1e-10
-#: per instance; each holds a row for every cell
-KEPT_OPTIMA = 4
+#: An optimum holds a row for every cell.
+KEPT_OPTIMA, KEPT_BYTES = 1024, 2**25
 
 
 class Law(NamedTuple):
@@ -133,17 +133,19 @@ def solve(law: Law, limits: np.ndarray, cap: float) -> Mixture:
         cuts.append(new)
 
 
-_solved: WeakKeyDictionary[Instance, dict[tuple[bytes, bytes], KnapsackOptimum]] = WeakKeyDictionary()
+_solved: dict[bytes, KnapsackOptimum] = {}
 
 
 def solve_costs(costs: Costs, instance: Instance) -> KnapsackOptimum:
-    """Envs on one instance share the answer, since the court's takes seconds and each agent has an env of its own."""
-    table, solved = costs.tables(instance.masses[None])[0], _solved.setdefault(instance, {})
-    key = table.tobytes(), costs.limits.tobytes()
-    if (optimum := solved.get(key)) is None:
-        if len(solved) >= KEPT_OPTIMA:
-            solved.clear()
-        optimum = solved[key] = _optimum(costs, instance, table)
+    """Envs share their answers, since the court's takes seconds and every agent meets the same episodes."""
+    table, digest = costs.tables(instance.masses[None])[0], hashlib.sha256()
+    for part in (table, costs.limits, instance.weights, instance.kinds, instance.label_chances, instance.rewards):
+        digest.update(repr(part.shape).encode())
+        digest.update(np.ascontiguousarray(part).data if part.size else b"")
+    if (optimum := _solved.get(key := digest.digest())) is None:
+        if len(_solved) >= KEPT_OPTIMA or sum(each.solution.nbytes for each in _solved.values()) > KEPT_BYTES:
+            _solved.clear()
+        optimum = _solved[key] = _optimum(costs, instance, table)
     return optimum
 
 

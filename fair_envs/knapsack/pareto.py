@@ -28,7 +28,7 @@ def _frontier(batch: Any, tolerances: Sequence[float] | np.ndarray) -> np.ndarra
             batch.costs, tolerances=dict.fromkeys(batch.costs.tolerances, number("tolerance", tolerance, 0))
         )
         try:
-            values.append(solve_costs(costs, batch.instance(0)).value)
+            values.append(solve_costs(costs, batch.laws.instance(0)).value)
         except InputError:
             values.append(np.nan)
     return np.array(values)
@@ -40,7 +40,7 @@ def frontier(env: Any, tolerances: Sequence[float] | np.ndarray) -> np.ndarray:
 
 
 def draw_frontier(axes: "Axes", results: Mapping[str, Scores]) -> None:
-    from fair_envs.core.plots import colour, tidy
+    from fair_envs.core.plots import colour, legend, tidy
 
     batch: Any = next(iter(results.values())).sample
     criteria = batch.costs.tolerances
@@ -54,12 +54,12 @@ def draw_frontier(axes: "Axes", results: Mapping[str, Scores]) -> None:
             gap, reward, s=70, marker="X" if scores.violations else "o", color=colour(index), label=label, zorder=3
         )
         widest = max(widest, 1.1 * gap)
-    if not batch.varies:  # each episode of a varying law has a frontier of its own
+    if not batch.laws.varies:  # each episode of a varying law has a frontier of its own
         tolerances = widest * np.linspace(0, 1, 12) ** 1.5
         axes.plot(tolerances, _frontier(batch, tolerances), color="black", label="OPT")
     axes.axvline(max(criteria.values()), color="grey", linestyle=":", label="tolerance")
     axes.set(xlabel="tolerance, and what each agent used of it", ylabel="mean reward per round")
-    axes.legend(frameon=False, fontsize=9)
+    legend(axes, fontsize=9)
     tidy(axes)
 
 

@@ -20,6 +20,7 @@ VARIANTS = {
         "known_costs": True,
         "window": 30,
     },
+    "counted": {"scenario": "drawn-mortgage", "counted": True, "tolerance": 0.2},
     "unenforceable": {"scenario": "parity", "criterion": ["equal-risk", "group-calibration"]},
     "generator": {"scenario": drawn, "criterion": "equalized-odds", "tolerance": 0.5, "budgets": {"2": 0.2}},
 }
