@@ -1,6 +1,8 @@
 """Each action's costs before it is taken: as given where they are known, else a lower confidence bound."""
 
-from typing import Any
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,72 +12,85 @@ from fair_envs.knapsack.features import context_maps
 
 
 class KnownCosts:
-    """In units of the largest cost."""
+    """``table`` is (rows, kinds, actions, labels, costs), in units of each row's largest cost."""
 
-    def __init__(self, problem: KnapsackProblem) -> None:
-        assert problem.cost_table is not None
-        self.table = problem.cost_table / problem.cost_scale
-        self.by_kind = list(np.ascontiguousarray(self.table[:, :, 0]))
+    def __init__(self, problems: Sequence[KnapsackProblem], table: np.ndarray) -> None:
+        self.table, self.rows = table, np.arange(len(problems))
 
-    def add(self, observation: np.ndarray, kind: int, action: int, costs: np.ndarray) -> None:
-        """Take in the costs that followed an action."""
+    def add(self, observations: np.ndarray, kinds: np.ndarray, actions: np.ndarray, costs: np.ndarray) -> None:
+        """Take in the costs that followed the actions."""
 
-    def label_chance(self, observation: np.ndarray, info: dict[str, Any]) -> float:
-        return 0.0
+    def label_chances(self, observations: np.ndarray, infos: dict[str, Any]) -> np.ndarray:
+        return np.zeros(len(self.rows))
 
-    def lower_bounds(self, observation: np.ndarray, info: dict[str, Any], width: float) -> np.ndarray:
-        """(actions, costs)"""
-        return self.by_kind[info["kind"]]
+    def lower_bounds(self, observations: np.ndarray, infos: dict[str, Any], widths: np.ndarray) -> np.ndarray:
+        """(rows, actions, costs)"""
+        return self.table[self.rows, infos["kind"], :, 0]
+
+    def frozen(self) -> Self:
+        """A copy that later rounds leave as it is."""
+        other = copy.copy(self)
+        other.table = self.table.copy()
+        return other
 
 
 class LabelCosts(KnownCosts):
     """Costs that depend on the label: a model of the label learns from each cost that gives it away."""
 
-    def __init__(self, problem: KnapsackProblem) -> None:
-        super().__init__(problem)
-        self.groups = len(problem.groups)
-        self.model = Model(context_maps(problem.context_size, self.groups)[:, None], problem.link)
-        self.slopes = self.table[:, :, 1] - self.table[:, :, 0]
-        self.telling = np.abs(self.slopes).argmax(axis=2)
+    def __init__(self, problems: Sequence[KnapsackProblem], table: np.ndarray) -> None:
+        super().__init__(problems, table)
+        self.groups = len(problems[0].groups)
+        maps = context_maps(problems[0].context_size, self.groups)[:, None]
+        self.model = Model([maps] * len(problems), [each.link for each in problems])
+        self.slopes = table[:, :, :, 1] - table[:, :, :, 0]
+        self.telling = np.abs(self.slopes).argmax(axis=3)
 
-    def add(self, observation: np.ndarray, kind: int, action: int, costs: np.ndarray) -> None:
-        place = kind, action, self.telling.item(kind, action)
-        if slope := self.slopes.item(place):
-            self.model.add(
-                observation,
-                kind % self.groups,
-                0,
-                round((costs.item(place[2]) - self.by_kind[kind].item(place[1:])) / slope),
-            )
+    def add(self, observations: np.ndarray, kinds: np.ndarray, actions: np.ndarray, costs: np.ndarray) -> None:
+        rows, telling = self.rows, self.telling[self.rows, kinds, actions]
+        slopes = self.slopes[rows, kinds, actions, telling]
+        rises = costs[rows, telling] - self.table[rows, kinds, actions, 0, telling]
+        self.model.add(
+            observations, kinds % self.groups, 0 * actions, np.rint(rises / np.where(slopes, slopes, np.nan))
+        )
 
-    def label_chance(self, observation: np.ndarray, info: dict[str, Any], width: float = 0.0) -> float:
-        if "label_chance" in info:
-            return info["label_chance"]
-        return self.model.bounds(observation, info["kind"] % self.groups, width).item()
+    def label_chances(self, observations: np.ndarray, infos: dict[str, Any], widths: Any = None) -> np.ndarray:
+        if "label_chance" in infos:
+            return infos["label_chance"]
+        widths = np.zeros(len(self.rows)) if widths is None else widths
+        return self.model.bounds(observations, infos["kind"] % self.groups, widths)[:, 0]
 
-    def lower_bounds(self, observation: np.ndarray, info: dict[str, Any], width: float) -> np.ndarray:
-        slopes = self.slopes[info["kind"]]
-        low, high = self.label_chance(observation, info, -width), self.label_chance(observation, info, width)
-        return self.by_kind[info["kind"]] + np.minimum(low * slopes, high * slopes)
+    def lower_bounds(self, observations: np.ndarray, infos: dict[str, Any], widths: np.ndarray) -> np.ndarray:
+        slopes = self.slopes[self.rows, infos["kind"]]
+        low, high = (self.label_chances(observations, infos, each)[:, None, None] for each in (-widths, widths))
+        return super().lower_bounds(observations, infos, widths) + np.minimum(low * slopes, high * slopes)
+
+    def frozen(self) -> Self:
+        other = super().frozen()
+        other.model = self.model.frozen()
+        return other
 
 
 class HiddenCosts(KnownCosts):
     """With no table of costs: the mean of those seen for each kind and action."""
 
-    def __init__(self, problem: KnapsackProblem) -> None:
-        self.table = np.zeros((problem.kinds, len(problem.actions), 2, len(problem.cost_limits)))
-        self.seen = np.zeros((*self.table.shape[:2], 1))
+    def __init__(self, problems: Sequence[KnapsackProblem]) -> None:
+        first = problems[0]
+        shape = len(problems), first.kinds, len(first.actions)
+        super().__init__(problems, np.zeros((*shape, 2, len(first.cost_limits))))
+        self.seen = np.zeros((*shape, 1))
 
-    def add(self, observation: np.ndarray, kind: int, action: int, costs: np.ndarray) -> None:
-        self.seen[kind, action] += 1
-        self.table[kind, action] += (costs - self.table[kind, action]) / self.seen[kind, action]
+    def add(self, observations: np.ndarray, kinds: np.ndarray, actions: np.ndarray, costs: np.ndarray) -> None:
+        place = self.rows, kinds, actions
+        self.seen[place] += 1
+        self.table[place] += (costs[:, None] - self.table[place]) / self.seen[place][:, None]
 
-    def lower_bounds(self, observation: np.ndarray, info: dict[str, Any], width: float) -> np.ndarray:
-        return self.table[info["kind"], :, 0] - width / np.sqrt(0.1 + self.seen[info["kind"]])
+    def lower_bounds(self, observations: np.ndarray, infos: dict[str, Any], widths: np.ndarray) -> np.ndarray:
+        doubts = widths[:, None, None] / np.sqrt(0.1 + self.seen[self.rows, infos["kind"]])
+        return super().lower_bounds(observations, infos, widths) - doubts
 
 
-def cost_estimate(problem: KnapsackProblem) -> KnownCosts:
-    table = problem.cost_table
-    if table is None:
-        return HiddenCosts(problem)
-    return KnownCosts(problem) if np.array_equal(table[:, :, 0], table[:, :, 1]) else LabelCosts(problem)
+def cost_estimate(problems: Sequence[KnapsackProblem]) -> KnownCosts:
+    if problems[0].cost_table is None:
+        return HiddenCosts(problems)
+    table = np.array([np.asarray(each.cost_table) / each.cost_scale for each in problems])
+    return (KnownCosts if np.array_equal(table[:, :, :, 0], table[:, :, :, 1]) else LabelCosts)(problems, table)

@@ -1,10 +1,13 @@
 """Solving the problem on the contexts seen so far, now and then."""
 
-import copy
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from baselines.knapsack.constants import BONUS, MARGIN, choose
+from baselines.knapsack.model import times
 from baselines.knapsack.priced import Priced
 from fair_envs.core.checks import flag
 from fair_envs.knapsack import KnapsackProblem
@@ -16,51 +19,59 @@ PRICE_CAP = 2.0
 class EmpiricalLP(Priced):
     """Whenever t has grown by half: freeze the model, solve for OPT, and play the resulting mixture of prices.
 
-    ``remaining`` aims at what is left of the budgets, and solves at least every T/10 rounds. Each group has its
-    own mixture, and unknown costs enter at their estimate rather than at a lower bound.
+    ``remaining`` aims at what is left of the budgets, and solves at least every T/10 rounds; tuned constants turn it
+    on. Each group has its own mixture, and unknown costs enter at their estimate rather than at a lower bound.
     """
 
-    def __init__(self, remaining: bool = False, bonus: float = 0.025, margin: float = 1.0) -> None:
-        super().__init__(bonus, margin)
-        self.remaining = flag("remaining", remaining)
+    def __init__(
+        self, remaining: bool = False, bonus: float = BONUS, margin: float = MARGIN, constants: str = "practical"
+    ) -> None:
+        super().__init__(**choose("empirical-lp", constants, bonus=bonus, margin=margin))
+        self.remaining = flag("remaining", remaining) or constants == "tuned"
 
-    def reset(self, problem: KnapsackProblem, rng: np.random.Generator) -> None:
-        super().reset(problem, rng)
+    def episode_bytes(self, problem: KnapsackProblem) -> int:
+        return 2 * super().episode_bytes(problem) + 16 * problem.horizon * len(problem.actions)
+
+    def reset_batch(self, problems: Sequence[KnapsackProblem], rngs: Sequence[np.random.Generator]) -> None:
+        super().reset_batch(problems, rngs)
         self.seen: list[tuple[np.ndarray, dict[str, Any]]] = []
-        self.ledger, self.due = np.zeros(len(self.targets)), 0.0
+        self.ledgers, self.due = np.zeros(self.targets.shape), 0
 
-    def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> int:
-        self.seen.append((observation, {key: info[key] for key in ("kind", "label_chance") if key in info}))
-        self.ledger += info["costs"]
-        return super().act(observation, reward, info)
+    def act_batch(self, observations: np.ndarray, rewards: np.ndarray, infos: dict[str, Any]) -> np.ndarray:
+        contexts = observations[:, : self.problem.context_size].copy()
+        self.seen.append((contexts, {key: infos[key] for key in ("kind", "label_chance") if key in infos}))
+        self.ledgers += infos["costs"]
+        return super().act_batch(observations, rewards, infos)
 
-    def scores(self, info: dict[str, Any]) -> np.ndarray:
+    def scores(self, infos: dict[str, Any]) -> np.ndarray:
         if self.played >= self.due:
             self._solve()
-        cumulative = self.cumulative[self.kind]
-        charges = self.charges[cumulative.searchsorted(self.rng.random() * cumulative[-1], "right")][self.kind]
-        chance = self.frozen_costs.label_chance(self.observation, info)
-        return self._optimism(self.observation, info) - charges.dot((1 - chance, chance))
+        cumulative = self.cumulative[self.rows, self.kinds]
+        drawn = (cumulative <= next(self.draws)[:, None] * cumulative[:, -1:]).sum(axis=1)
+        charges = self.charges[self.rows, drawn, self.kinds]
+        chances = self.frozen_costs.label_chances(self.observations, infos)[:, None]
+        return self._optimism(self.observations, infos) - (charges[..., 0] * (1 - chances) + charges[..., 1] * chances)
 
-    def _optimism(self, observation: np.ndarray, info: dict[str, Any]) -> np.ndarray:
-        return self.frozen_model.bounds(observation, info["kind"] % self.groups, self.frozen_width)
+    def _optimism(self, observations: np.ndarray, infos: dict[str, Any]) -> np.ndarray:
+        return self.frozen_model.bounds(observations, infos["kind"] % len(self.problem.groups), self.frozen_widths)
 
     def _solve(self) -> None:
-        t, horizon = self.played - 1, self.problem.horizon
-        self.frozen_model, self.frozen_costs, self.frozen_width = (
-            copy.copy(self.model),
-            copy.deepcopy(self.costs),
-            self.width,
+        t, horizon = self.played - 1, self.horizon
+        self.frozen_model, self.frozen_costs, self.frozen_widths = self.model.frozen(), self.costs.frozen(), self.widths
+        weights, tables = np.full(len(self.seen), 1 / len(self.seen)), self.frozen_costs.table
+        kinds = np.stack([infos["kind"] for _, infos in self.seen], axis=1)
+        labels = np.stack([self.frozen_costs.label_chances(*each) for each in self.seen], axis=1)
+        rewards = np.stack([self._optimism(*each) for each in self.seen], axis=1)
+        aims = (horizon * self.targets - self.ledgers / self.scales) / (horizon - t) if self.remaining else self.targets
+        laws = (Law(weights, *each) for each in zip(kinds, labels, rewards, tables, strict=True))
+        mixtures = [solve(law, aim, PRICE_CAP) for law, aim in zip(laws, aims, strict=True)]
+
+        longest = max(len(each.shares) for each in mixtures)
+        prices, shares = (
+            np.array([np.pad(each, [(0, longest - len(each)), (0, 0)]) for each in part])
+            for part in ([each.price_list for each in mixtures], [each.shares for each in mixtures])
         )
-        law = Law(
-            weights=np.full(len(self.seen), 1 / len(self.seen)),
-            kinds=np.array([info["kind"] for _, info in self.seen]),
-            labels=np.array([self.frozen_costs.label_chance(*each) for each in self.seen]),
-            rewards=np.array([self._optimism(*each) for each in self.seen]),
-            table=self.frozen_costs.table,
-        )
-        left = (horizon * self.targets - self.ledger / self.problem.cost_scale) / (horizon - t)
-        mixture = solve(law, left if self.remaining else self.targets, PRICE_CAP)
-        self.charges = [law.table @ prices for prices in mixture.price_list]
-        self.cumulative = mixture.shares.T.cumsum(axis=1)
-        self.due = min(1.5 * self.played, self.played + horizon / 10) if self.remaining else 1.5 * self.played
+        self.charges = times(tables[:, None], prices[:, :, None, None])
+        self.cumulative = shares.swapaxes(1, 2).cumsum(axis=2)
+        self.due = math.ceil(min(1.5 * self.played, self.played + horizon / 10 if self.remaining else math.inf))
+        self.draws = iter(np.stack([rng.random(min(self.due, horizon + 1) - self.played) for rng in self.rngs], axis=1))

@@ -1,11 +1,12 @@
 """Projected gradient steps of a fixed size on the prices (Chzhen, Giraud, Li and Stoltz)."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from baselines.knapsack.constants import BONUS, MARGIN, Usual, choose
 from baselines.knapsack.priced import Priced
-from fair_envs.core.checks import one_of, positive
 from fair_envs.knapsack import KnapsackProblem
 
 
@@ -17,17 +18,19 @@ class PrimalDual(Priced):
     ledger counts. The two costs differ only where they are unknown.
     """
 
+    tuned_as = "primal-dual"
+
     def __init__(
-        self, constants: str = "practical", step: float | None = None, bonus: float = 0.025, margin: float = 1.0
+        self, constants: str = "practical", step: float | None = None, bonus: float = BONUS, margin: float = MARGIN
     ) -> None:
-        super().__init__(bonus, margin)
-        self.theory = one_of("constants", constants, ("practical", "theory")) == "theory"
-        self.step = (1.0 if self.theory else 2.0) if step is None else positive("step", step)
+        self.theory = constants == "theory"
+        step = Usual(1.0 if self.theory else 2.0) if step is None else step
+        super().__init__(**choose(self.tuned_as, constants, ("theory",), bonus=bonus, margin=margin, step=step))
 
-    def reset(self, problem: KnapsackProblem, rng: np.random.Generator) -> None:
-        super().reset(problem, rng)
-        self.rate = self.step / math.sqrt(problem.horizon)
+    def reset_batch(self, problems: Sequence[KnapsackProblem], rngs: Sequence[np.random.Generator]) -> None:
+        super().reset_batch(problems, rngs)
+        self.rates = self.steps / math.sqrt(self.horizon)
 
-    def reprice(self, costs: np.ndarray, action: int) -> None:
-        charged = self.estimated[action] if self.theory else costs
-        self.prices = np.maximum(0.0, self.prices + self.rate * (charged - self.targets))
+    def reprice(self, costs: np.ndarray, actions: np.ndarray) -> None:
+        charged = self.estimated[self.rows, actions] if self.theory else costs
+        self.prices = np.maximum(0.0, self.prices + self.rates * (charged - self.targets))

@@ -6,11 +6,11 @@ from fair_envs import evaluate
 
 
 def test_free_adagrad_follows_the_known_path():
-    optimiser = Optimiser(np.zeros(2), 0.1, lambda point: np.maximum(point, 0))
-    point, path = np.zeros(2), []
+    optimiser = Optimiser(np.zeros((1, 2)), 0.1, lambda point: np.maximum(point, 0))
+    point, path = np.zeros((1, 2)), []
     for _ in range(100):
         point = optimiser.update(np.sign(point - [10, -3]))
-        path.append(point[0])
+        path.append(point[0, 0])
     assert [path[0], path[1], path[99]] == pytest.approx([0.03985412, 0.06753893, 7.79998375], abs=1e-7)
 
 
