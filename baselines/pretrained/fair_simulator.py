@@ -1,14 +1,14 @@
 """``FairSecretary`` in compiled code, to score many parameter sets on the same episodes while learning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from gymnasium import make_vec
 
 from baselines.pretrained.fair_secretary import Demand
 from fair_envs.core.compiled import inlined, kernel
-from fair_envs.core.vector import BatchVectorEnv
 
 _FEWER_ABOVE, _MORE_BELOW, _UNKNOWN = 1, 2, -1
 
@@ -17,26 +17,33 @@ _FEWER_ABOVE, _MORE_BELOW, _UNKNOWN = 1, 2, -1
 class Episodes:
     #: (episodes, n, n): what ``info["comparisons"]`` shows at each step
     comparisons: np.ndarray
-    #: (episodes, n): each arrival's true score over the optimum
-    worth: np.ndarray
-    k: int
+    #: (episodes, n): each arrival's true score, to a scale of the episode's own
+    scores: np.ndarray
 
     @classmethod
-    def draw(cls, envs: BatchVectorEnv, seed: int | Sequence[int] | None = None) -> "Episodes":
-        """The next episode of each sub-env, seen whole by rejecting everybody."""
-        problem = envs.problem
-        comparisons = np.zeros((envs.num_envs, problem.n, problem.n), dtype=np.int8)
-        envs.reset(seed=seed)
-        scores = envs.batch.state.candidates["truth"].copy()  # type: ignore[attr-defined]
-        for t in range(1, problem.n):
-            comparisons[:, t] = envs.step(np.zeros(envs.num_envs, dtype=np.int64))[4]["comparisons"]
-        return cls(comparisons, scores / np.sort(scores)[:, -problem.k :].sum(axis=1, keepdims=True), problem.k)
+    def stream(cls, scenario: str, count: int, n: int, seed: int) -> Iterator["Episodes"]:
+        """Ever new training episodes, seen whole: with a place for everybody, each pick's reward shows its score."""
+        envs = make_vec("PosetSecretary-v0", count, scenario=scenario, n=n, k=n, split="train", training_reward=True)
+        infos, accept = envs.reset(seed=seed)[1], np.ones(count, dtype=np.int64)
+        while True:
+            comparisons, scores = np.zeros((count, n, n), dtype=np.int8), np.zeros((count, n))
+            for t in range(n):
+                comparisons[:, t] = infos["comparisons"]
+                _, scores[:, t], _, _, infos = envs.step(accept)
+            yield cls(comparisons, scores)
+            infos = envs.reset()[1]
 
-    def ratios(self, population: np.ndarray) -> np.ndarray:
-        """(parameter sets, episodes)"""
-        demands = [Demand.of(parameters, self.worth.shape[1], self.k) for parameters in population]
+    def ratios(self, population: np.ndarray, k: int, sparing: bool = False) -> np.ndarray:
+        """(parameter sets, episodes). ``sparing`` is as in ``Replay``."""
+        demands = [Demand.of(parameters, self.scores.shape[1], k) for parameters in population]
         by_time = np.array([np.column_stack([each.offsets, *each.weights]) for each in demands])
-        return _play(self.comparisons, self.worth, self.k, by_time, np.array([each.logs for each in demands]))
+        logs = np.array([each.logs for each in demands])
+        return _play(self.comparisons, worths(self.scores, k), k, by_time, logs, sparing)
+
+
+def worths(scores: np.ndarray, k: int) -> np.ndarray:
+    """Each score over its episode's optimum."""
+    return scores / np.sort(scores)[:, -k:].sum(axis=1, keepdims=True)
 
 
 @inlined
@@ -63,7 +70,24 @@ def _flattery(comparisons: np.ndarray, t: int, earlier: int) -> int:
 
 
 @kernel
-def _play(comparisons: np.ndarray, worth: np.ndarray, k: int, by_time: np.ndarray, logs: np.ndarray) -> np.ndarray:
+def _highest_demand_above(comparisons: np.ndarray, t: int, by_time: np.ndarray, logs: np.ndarray, member: int) -> float:
+    """Among those above arrival ``t``, were they arriving now; 0 if there are none."""
+    highest = -math.inf
+    for better in range(t):
+        if comparisons[t, better] < 0:
+            above = below = 0
+            for other in range(t + 1):
+                sign = comparisons[better, other] - comparisons[other, better]
+                above += sign < 0
+                below += sign > 0
+            highest = max(highest, 0.0, _log_demand(by_time, logs, member, t, above, below))
+    return min(math.exp(highest), len(comparisons) - t)
+
+
+@kernel
+def _play(
+    comparisons: np.ndarray, worth: np.ndarray, k: int, by_time: np.ndarray, logs: np.ndarray, sparing: bool
+) -> np.ndarray:
     episodes, n = worth.shape
     ratios = np.zeros((len(by_time), episodes))
     flattery = np.empty((n, n), dtype=np.int8)
@@ -101,7 +125,11 @@ def _play(comparisons: np.ndarray, worth: np.ndarray, k: int, by_time: np.ndarra
                             if flattery[t, earlier] == _UNKNOWN:
                                 flattery[t, earlier] = _flattery(comparisons[episode], t, earlier)
                             left -= demands[earlier, flattery[t, earlier]] <= left
-                    if demands[t, 0] <= left:
+                    if demands[t, 0] <= left or (
+                        sparing
+                        and left
+                        and _highest_demand_above(comparisons[episode], t, by_time, logs, member) <= left
+                    ):
                         ratios[member, episode] += worth[episode, t]
                 if not plain_left:
                     break

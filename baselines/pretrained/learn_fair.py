@@ -2,11 +2,9 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from joblib import Parallel, delayed
 
@@ -23,27 +21,32 @@ START = np.concatenate([np.repeat([0.0, 1.0, 0.1, 0.1], len(KNOTS)), [0.0, 1.0]]
 _FIRST_SPREAD, _COVARIANCE_RATE = 0.3, 0.12
 
 
-def learn(scenarios: Sequence[str], seed: int, generations: int = GENERATIONS, **settings: Any) -> np.ndarray:
-    """An evolution strategy with a rank-μ covariance update. Each generation meets fresh training episodes."""
-    rng = np.random.default_rng(digest("fair", seed))
-    size = EPISODES // len(scenarios)
-    envs: list[Any] = [
-        gym.make_vec("PosetSecretary-v0", size, scenario=name, split="train", **settings) for name in scenarios
-    ]
-    for env in envs:
-        env.reset(seed=training_seed(seed))
+def evolve(
+    score: Callable[[np.ndarray], np.ndarray], start: np.ndarray, generations: int, rng: np.random.Generator
+) -> np.ndarray:
+    """An evolution strategy with a rank-μ covariance update. ``score`` rates a population on fresh episodes."""
     weights = np.log(POPULATION / 2 + 0.5) - np.log(np.arange(1, POPULATION // 2 + 1))
     weights /= weights.sum()
-    means, covariance = [START], _FIRST_SPREAD**2 * np.eye(len(START))
+    means, covariance = [start], _FIRST_SPREAD**2 * np.eye(len(start))
     for _ in range(generations):
-        steps = rng.multivariate_normal(np.zeros(len(START)), covariance, POPULATION // 2, method="cholesky")
+        steps = rng.multivariate_normal(np.zeros(len(start)), covariance, POPULATION // 2, method="cholesky")
         steps = np.concatenate([steps, -steps])
-        ratios = np.mean([Episodes.draw(env).ratios(means[-1] + steps) for env in envs], axis=(0, 2))
-        best = steps[np.argsort(-ratios)[: len(weights)]]
+        best = steps[np.argsort(-score(means[-1] + steps))[: len(weights)]]
         means.append(means[-1] + weights @ best)
         covariance += _COVARIANCE_RATE * ((best.T * weights) @ best - covariance)
     # Late generations differ mostly by noise, which averaging removes.
     return np.mean(means[-1 - generations // 10 :], axis=0)
+
+
+def learn(scenarios: Sequence[str], seed: int, generations: int = GENERATIONS, n: int = 200, k: int = 10) -> np.ndarray:
+    streams = [Episodes.stream(name, EPISODES // len(scenarios), n, training_seed(seed)) for name in scenarios]
+    for stream in streams:
+        next(stream)  # the shipped runs began with each env's second episode
+
+    def score(population: np.ndarray) -> np.ndarray:
+        return np.mean([next(stream).ratios(population, k) for stream in streams], axis=(0, 2))
+
+    return evolve(score, START, generations, np.random.default_rng(digest("fair", seed)))
 
 
 def main() -> None:

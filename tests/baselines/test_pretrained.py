@@ -32,10 +32,10 @@ def test_shipped_policies_beat_the_baselines(task, agent, rival, episodes):
 
 def test_the_training_simulator_plays_as_the_agent_does():
     parameters = trained()
-    drawn = Episodes.draw(gym.make_vec("PosetSecretary-v0", 20, n=40, k=4, reveal=("comparisons",)), 0)
+    drawn = next(Episodes.stream("interval", 20, 40, 0))
     env = RecordRegret(gym.make("PosetSecretary-v0", n=40, k=4, reveal=("comparisons",)))
     played = [play_episode(env, FairSecretary(), seed).metrics["ratio"] for seed in range(20)]
-    assert drawn.ratios(np.array([parameters]))[0] == pytest.approx(played, abs=1e-5)
+    assert drawn.ratios(np.array([parameters]), 4)[0] == pytest.approx(played, abs=1e-5)
 
 
 @settings(max_examples=4)
