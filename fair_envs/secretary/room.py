@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fair_envs.core.room import Room
 from fair_envs.core.scores import Scores
 from fair_envs.secretary.audit import audit_agent, audit_positions
+from fair_envs.secretary.ceiling import ceiling
 from fair_envs.secretary.scenarios import DEFAULT_SCENARIO, SCENARIOS
 
 if TYPE_CHECKING:
@@ -38,5 +39,6 @@ ROOM = Room(
     training={"split": "train"},
     agent_settings=("observation",),
     audit=audit_agent,
+    ceiling=ceiling,
     audit_positions=audit_positions,
 )
