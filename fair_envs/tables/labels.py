@@ -6,12 +6,13 @@ import numpy as np
 
 from fair_envs.core.errors import InputError
 from fair_envs.tables.column import Column
-from fair_envs.tables.limits import MAX_LABELS
 from fair_envs.tables.numbers import POINT, to_number
 from fair_envs.tables.references import Reference
 from fair_envs.tables.words import fold, listed
 
 NOT_STATED = "(not stated)"
+#: groups, or values of one text feature
+MAX_LABELS = 100
 
 
 class Groups(NamedTuple):
@@ -30,7 +31,7 @@ class Groups(NamedTuple):
         return np.bincount(self.indices, minlength=len(self.names))
 
 
-def by_label(column: Column, rows: np.ndarray, cure: str, notes: list[str]) -> Groups:
+def by_label(column: Column, rows: np.ndarray, cure: str) -> Groups:
     """Spellings that differ in case or spaces are one label, shown in the commonest of them."""
     texts, codes = column.distinct
     counts = np.bincount(codes[rows], minlength=len(texts))
@@ -47,7 +48,7 @@ def by_label(column: Column, rows: np.ndarray, cure: str, notes: list[str]) -> G
         names.append(key if numeric else written[0])
         index_of[spellings[key]] = index
         if len(written) > 1:
-            notes.append(f"In {column.name!r}, {listed(written)} are one label.")
+            column.notes[f"label {key}"] = f"In {column.name!r}, {listed(written)} are one label."
     return Groups(tuple(names), index_of[codes[rows]])
 
 

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12 and 12%."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12, R$ 12, (12) and 12%."""
 
 import re
 from collections.abc import Iterable
@@ -8,8 +8,9 @@ import numpy as np
 POINT, COMMA = ".", ","
 MARK_NAMES = {POINT: "decimal-point", COMMA: "decimal-comma"}
 
-_UNIT = "[$€£¥₹₩%]"
-_WITH_UNIT = re.compile(rf"([+-]?)({_UNIT}?) ?(.*?) ?({_UNIT}?)")
+_CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|TRY|RUB|KRW|SGD|HKD"
+_UNIT = rf"(?:[A-Z]{{0,3}}[$¥]|[%£₠-₿円元]|(?:{_CODES}|Rs|Rp|RM|Fr|Ft|kr|zł|Kč|lei|руб)\.?)?"
+_WITH_UNIT = re.compile(rf"([+-]?)(\(?)({_UNIT}) ?(\(?)(.*?)(\)?) ?({_UNIT})(\)?)")
 
 
 def _grammar(mark: str, thousands: str) -> re.Pattern[str]:
@@ -22,13 +23,13 @@ _TO_PYTHON = {POINT: str.maketrans("", "", ", '’"), COMMA: str.maketrans(",", 
 
 
 def split_unit(text: str) -> tuple[str, str]:
-    """A cleaned text without its currency or per cent sign, and that sign."""
+    """A cleaned text without its currency or per cent sign, and that sign. In accounts, (5) is -5 and $- is 0."""
     text = text.replace("−", "-")
-    if text[:1].isdigit() and text[-1:].isdigit():
+    if (text[:1].isdigit() and text[-1:].isdigit()) or not (parts := _WITH_UNIT.fullmatch(text)):
         return text, ""
-    parts = _WITH_UNIT.fullmatch(text)
-    assert parts is not None
-    return parts[1] + parts[3], parts[2] + parts[4]
+    bare, unit, brackets = parts[1] + parts[5], parts[3] + parts[7], parts[2] + parts[4] + parts[6] + parts[8]
+    bare = "0" if unit and bare in ("-", "–") else bare
+    return {"": bare, "()": f"-{bare}"}.get(brackets, text), unit
 
 
 def to_number(text: str, mark: str) -> float:
@@ -44,6 +45,10 @@ def marks_of(text: str) -> list[str]:
 def proven_marks(texts: Iterable[str]) -> list[str]:
     """One entry for each text that is a number with only one of the marks."""
     return [marks[0] for marks in map(marks_of, texts) if len(marks) == 1]
+
+
+def is_numeral(text: str) -> bool:
+    return bool(marks_of(split_unit(text.strip())[0]))
 
 
 def reads_two_ways(text: str) -> bool:

@@ -6,20 +6,20 @@ Nothing here is evaluated.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fair_envs.core.errors import InputError
+from fair_envs.tables.numbers import is_numeral
 from fair_envs.tables.words import clean, fold, not_found
 
-FORMATS = ("decimal-comma", "decimal-point", "day-first", "month-first", "text")
+FORMATS = ("decimal-comma", "decimal-point", "day-first", "month-first", "text", "na-missing")
 #: as a column's name: every column that has no other use
 THE_REST = "*"
 
 _SIGN = re.compile(r"<=|>=|!=|==|[<>=:]")
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     name: str
     format: str = ""
     #: a comparison, or ":" before a list of cuts
@@ -27,27 +27,18 @@ class Reference:
     value: str = ""
 
 
-def _with_format(name: str, sign: str, value: str) -> list[Reference]:
-    stem, colon, suffix = name.rpartition(":")
-    formatted = [Reference(stem, fold(suffix), sign, value)] if colon and fold(suffix) in FORMATS else []
-    return [Reference(name, "", sign, value), *formatted]
-
-
-def _split_readings(text: str) -> list[Reference]:
-    return [
-        reading
-        for sign in _SIGN.finditer(text)
-        if sign[0] != ":" or not fold(text[sign.end() :]).startswith(FORMATS)
-        for reading in _with_format(text[: sign.start()], sign[0], text[sign.end() :].strip())
-    ]
-
-
 def column_readings(text: str) -> tuple[Reference, ...]:
-    return (*_with_format(text, "", ""), *_split_readings(text))
+    signs = [at for at in _SIGN.finditer(text) if at[0] != ":" or not fold(text[at.end() :]).startswith(FORMATS)]
+    readings = []
+    for name, sign, value in [(text, "", ""), *((text[: at.start()], at[0], text[at.end() :].strip()) for at in signs)]:
+        stem, colon, suffix = name.rpartition(":")
+        readings.append(Reference(name, "", sign, value))
+        readings += [Reference(stem, fold(suffix), sign, value)] if colon and fold(suffix) in FORMATS else []
+    return tuple(readings)
 
 
 def condition_readings(text: str) -> tuple[Reference, ...]:
-    readings = tuple(reading for reading in _split_readings(text) if reading.sign != ":")
+    readings = tuple(reading for reading in column_readings(text) if reading.sign not in ("", ":"))
     if not readings:
         raise InputError(
             f"{text!r} is not a condition. Write a column, one of = != < <= > >=, and a value: Position=Captain. "
@@ -59,11 +50,16 @@ def condition_readings(text: str) -> tuple[Reference, ...]:
 def resolve(source: str, header: Sequence[str], readings: Sequence[Reference]) -> tuple[int, Reference]:
     """The first reading that names a column, and that column's position."""
     for reading in readings:
-        for same in (clean, fold):
-            found = [index for index, name in enumerate(header) if name and same(name) == same(reading.name)]
+        for same, wanted in ((clean, clean(reading.name)), (fold, fold(reading.name))):
+            found = [index for index, name in enumerate(header) if name and same(name) == wanted]
             if len(found) > 1:
                 raise InputError(f"{source} has {len(found)} columns named {reading.name!r}. Rename all but one.")
             if found:
                 return found[0], reading
-    shortest = min((reading.name for reading in readings), key=len)
-    raise not_found(f"{source} has no column", shortest.strip(), [name for name in header if name])
+    shortest, named = min((reading.name for reading in readings), key=len).strip(), [name for name in header if name]
+    hint = ""
+    if len(named) == 1 and fold(shortest) in map(fold, re.split('[,;|"]', named[0])):
+        hint = " Each whole row is wrapped in quotes, or in one cell. In Excel, use Text to Columns and save it again."
+    elif any(map(is_numeral, named[:20])):
+        hint = f" It seems to have no header: name the columns by position, #1 to #{len(header)}, as in score=#1."
+    raise InputError(f"{not_found(f'{source} has no column', shortest, named)}{hint}")

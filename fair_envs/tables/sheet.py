@@ -1,6 +1,5 @@
 """The cells of a table before they are given a meaning, from rows of text or from a DataFrame."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,14 +9,12 @@ import pandas as pd
 
 from fair_envs.core.errors import InputError
 from fair_envs.tables import numbers
-from fair_envs.tables.limits import check_rows
-from fair_envs.tables.words import clean, fold
+from fair_envs.tables.words import clean
 
+#: The bytes are counted after decompression.
+MAX_ROWS, MAX_BYTES = 2_000_000, 500_000_000
 #: Sixteen bytes a cell, where a Python string takes sixty.
 TEXT = np.dtypes.StringDType()
-_CHUNK = 2_000
-_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "totaal", "totale"}
-
 #: header -> the positions of the columns to keep
 Chooser = Callable[[Sequence[str]], Sequence[int]]
 
@@ -31,33 +28,28 @@ class Sheet:
     #: each row's number as a spreadsheet shows it, or its label in a DataFrame
     row_names: np.ndarray
     separator: str = ""
-    #: the one that the first rows' numbers prove, if any
-    decimal_mark: str = ""
-    #: how many of the last rows sum up the others
-    summary_rows: int = 0
+    #: the first and the last rows with all their cells, by index
+    sample: dict[int, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def place(self, row: int) -> str:
-        return f"{self.source}, row {self.row_names[row]}"
+
+def check_size(source: str, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise InputError(f"{source} holds more than the limit of {limit:,} {unit}. Save a sample of it.")
 
 
-def from_frame(frame: pd.DataFrame, choose: Chooser) -> Sheet:
-    check_rows("The DataFrame", len(frame))
+def from_frame(source: str, frame: pd.DataFrame, choose: Chooser) -> Sheet:
+    check_size(source, len(frame), MAX_ROWS, "rows")
+    labels = frame.index.to_numpy()
     if any(name is not None and name not in frame.columns for name in frame.index.names):
-        labels, frame = frame.index, frame.reset_index(allow_duplicates=True)
-    else:
-        labels = frame.index
+        frame = frame.reset_index(allow_duplicates=True)
     header = [clean(str(name)) for name in frame.columns]
-    cells = {position: _cells_of(frame.iloc[:, position]) for position in choose(header)}
-    return Sheet("The DataFrame", header, cells, labels.to_numpy())
+    return Sheet(source, header, {at: _cells_of(frame.iloc[:, at].infer_objects()) for at in choose(header)}, labels)
 
 
 def _cells_of(series: pd.Series) -> np.ndarray:
-    series = series.infer_objects()
-    if series.dtype.kind in "iu" and not series.hasnans:
-        return series.to_numpy(np.int64 if series.dtype.kind == "i" else np.uint64, copy=True)
     if series.dtype.kind in "iuf":
-        return series.to_numpy(np.float64, copy=True, na_value=np.nan)
+        return series.to_numpy("f8" if series.hasnans else f"{series.dtype.kind}8", copy=True, na_value=np.nan)
     codes, distinct = pd.factorize(series)
     return np.array([*map(cell_text, distinct), ""], dtype=TEXT)[codes]
 
@@ -69,47 +61,40 @@ def cell_text(value: object) -> str:
 
 
 def from_rows(source: str, rows: Iterator[list[str]], header_at: int, choose: Chooser, separator: str = "") -> Sheet:
-    """Keeps the chosen columns of the rows below the header. Empty rows are no rows."""
-    header = [clean(name) for name in next(islice(rows, header_at, None))]
+    """Keeps the chosen columns of the rows below the header, which is at -1 if we made it up. Empty rows are none."""
+    header = [clean(name) for name in next(islice(rows, max(header_at, 0), None))]
+    sheet = Sheet(source, header, {}, np.zeros(0), separator)
     parts: dict[int, list[np.ndarray]] = {position: [] for position in choose(header)}
     numbered = ((number, row) for number, row in enumerate(rows, header_at + 2) if "".join(row).strip())
-    row_numbers: list[np.ndarray] = []
-    last: deque[list[str]] = deque(maxlen=3)
-    marks: set[str] = set()
-    while chunk := list(islice(numbered, _CHUNK)):
-        body = [row if len(row) == len(header) else _fit(source, at, row, header, separator) for at, row in chunk]
-        if not row_numbers:
-            marks = set(numbers.proven_marks(numbers.split_unit(clean(cell))[0] for row in body[:200] for cell in row))
+    row_numbers, last = [], dict[int, list[str]]()
+    while chunk := list(islice(numbered, 3 + 20_000 // len(header))):
+        sheet.sample = sheet.sample or {at: _padded(row, header) for at, (_, row) in enumerate(chunk[:200])}
+        body = [row if len(row) == len(header) else _fit(sheet, number, row) for number, row in chunk]
+        last = dict([*last.items(), *enumerate(body, max(last, default=-1) + 1)][-3:])
         row_numbers.append(np.array([number for number, _ in chunk]))
-        last.extend(body[-3:])
         for position, arrays in parts.items():
             arrays.append(np.array([row[position] for row in body], dtype=TEXT))
     if not row_numbers:
         raise InputError(f"{source} has a header and no rows below it.")
-    cells = {position: np.concatenate(parts.pop(position)) for position in list(parts)}
-    sheet = Sheet(source, header, cells, np.concatenate(row_numbers), separator, marks.pop() if len(marks) == 1 else "")
-    while last and _is_summary(last.pop(), cells):
-        sheet.summary_rows += 1
-    if header_at:
-        sheet.notes.append(f"The header is in row {header_at + 1}; what stands above it is skipped.")
+    sheet.cells = {position: np.concatenate(parts.pop(position)) for position in list(parts)}
+    sheet.row_names, sheet.sample = np.concatenate(row_numbers), sheet.sample | last
+    sheet.notes += [f"The header is in row {header_at + 1}; what stands above it is skipped."] * (header_at > 0)
     return sheet
 
 
-def _fit(source: str, number: int, row: list[str], header: list[str], separator: str) -> list[str]:
-    """A row of another length than the header. Extra cells, or a gap between spaces, would shift the columns."""
-    extra = separator and "".join(row[len(header) :]).strip()
-    if extra or (separator == " " and any(header[len(row) :])):
-        raise InputError(
-            f"{source}, row {number}: {len(row)} cells under a header of {len(header)}. "
-            f"Give each row one cell per column, with quotes around any that holds {separator!r}."
-        )
+def _padded(row: list[str], header: list[str]) -> list[str]:
     return (row + [""] * len(header))[: len(header)]
 
 
-def _is_summary(row: list[str], cells: dict[int, np.ndarray]) -> bool:
-    """Its only text is a word like "Total", which is not a label that other rows have too."""
-    texts = [(at, cell) for at, cell in enumerate(row) if any(map(str.isalpha, cell)) and not numbers.marks_of(cell)]
-    if not texts or any(fold(cell).rstrip(":") not in _SUMMARIES for _, cell in texts):
-        return False
-    position, cell = texts[0]
-    return position not in cells or np.count_nonzero(cells[position] == cell) == 1
+def _fit(sheet: Sheet, number: int, row: list[str]) -> list[str]:
+    """A cell more or less shifts the others. Only a footnote, or a row that ends before a remark, may be short."""
+    header, following = sheet.header, [other[len(row) :][:1] for other in islice(sheet.sample.values(), 20)]
+    kinds = [numbers.is_numeral("".join(cell)) for cell in following if "".join(cell).strip()]
+    before_remark = sheet.separator != " " and not any(kinds) and len(kinds) < len(following) - 1
+    short = any(header[len(row) :]) and len(row) > 1 and not before_remark
+    if sheet.separator and (short or "".join(row[len(header) :]).strip()):
+        raise InputError(
+            f"{sheet.source}, row {number}: {len(row)} cells under a header of {len(header)}. Give each row one "
+            f"cell per column, even an empty one, with quotes around any that holds {sheet.separator!r}."
+        )
+    return _padded(row, header)

@@ -1,44 +1,46 @@
 """A table's columns by role."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fair_envs.core.checks import one_of
 from fair_envs.core.errors import InputError
+from fair_envs.core.specs import TableHandle
 from fair_envs.tables.column import Column
-from fair_envs.tables.features import Features, encode
 from fair_envs.tables.labels import NOT_STATED, Groups, by_cuts, by_label, crossed
 from fair_envs.tables.references import Reference
 from fair_envs.tables.selection import Request, Selection, select
+from fair_envs.tables.sheet import check_size
 from fair_envs.tables.words import fold, listed, not_found
 
+#: rows times encoded features, at 8 bytes each
+MAX_FEATURE_CELLS = 100_000_000
 #: (no, yes) pairs whose positive label goes without saying
 _YES_AND_NO = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
 
 
+class Features(NamedTuple):
+    names: tuple[str, ...]
+    #: (rows, names): float64, not scaled, with no constant added
+    values: np.ndarray
+
+
 def read_table(
-    data: Any,
-    columns: Any,
-    where: Any = (),
-    roles: Iterable[str] | None = None,
-    may_be_empty: tuple[str, ...] = ("id",),
+    data: Any, columns: Any, where: Any = (), roles: Iterable[str] | None = None, may_be_empty: Any = ("id",)
 ) -> "Table":
     """Read the columns that have a role, from the rows that meet ``where`` and have a value in each of them.
 
-    ``data`` is a DataFrame or the path of a CSV, TSV or xlsx file; text may be compressed. A file is parsed
-    once while it stays unchanged. ``columns`` maps each of the allowed ``roles`` to a name or a list of names:
-
-    - ``age<=25`` or ``age:25,40`` cuts numbers into groups;
-    - ``:decimal-comma``, ``:decimal-point``, ``:day-first``, ``:month-first`` or ``:text`` after a name says
-      how to read the column;
-    - ``*`` is every column with no other use.
-
-    ``where`` is a condition or a list of them, such as ``"region=West|South"`` or ``"week>=2024-01-01"``.
-    A missing value in a role that ``may_be_empty`` drops no row; as a group, it is "(not stated)".
+    ``data`` is a DataFrame or a file, which is parsed once while it stays unchanged. ``columns`` maps each of the
+    allowed ``roles`` to a name or a list of names, and ``where`` is a condition or a list of them; the manual's
+    "Your own table" has their forms. A missing value in a role that ``may_be_empty`` drops no row.
     """
+    if isinstance(data := data.frame if isinstance(data, TableHandle) else data, Table):
+        return data
     allowed = None if roles is None else list(roles)
     if not isinstance(columns, Mapping) or not columns:
         known = f" The roles are: {', '.join(allowed)}." if allowed else ""
@@ -59,6 +61,7 @@ def _as_texts(value: Any) -> tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
 
 
+@dataclass(frozen=True, repr=False)
 class Table:
     """Each method gives one entry per kept row, in the file's order, or raises an ``InputError`` that names the cell.
 
@@ -66,48 +69,52 @@ class Table:
     reads of an unchanged file are equal, so what is fitted to a table can be cached on it.
     """
 
-    def __init__(self, selection: Selection) -> None:
-        self._selection, self._kept = selection, selection.kept
-        self._notes: list[str] = []
+    selection: Selection
+
+    @property
+    def _kept(self) -> np.ndarray:
+        return self.selection.kept
 
     def __len__(self) -> int:
         return len(self._kept)
 
     def __contains__(self, role: str) -> bool:
-        return role in self._selection.roles
+        return role in self.selection.roles
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and other._selection is self._selection
-
-    def __hash__(self) -> int:
-        return id(self._selection)
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Table":
+        return self
 
     @property
     def source(self) -> str:
         """The file's name, without its folder."""
-        return self._selection.sheet.source
+        return self.selection.sheet.source
 
     @property
     def rows(self) -> np.ndarray:
         """Each row's number as a spreadsheet shows it, or its label in the DataFrame."""
-        return self._selection.sheet.row_names[self._kept]
+        return self.selection.sheet.row_names[self._kept]
 
     @property
     def counts(self) -> dict[str, Any]:
         """Rows ``read``, ``used`` and ``dropped``, and the ``reasons``."""
-        read, reasons = len(self._selection.sheet.row_names), dict(self._selection.dropped)
+        read, reasons = len(self.selection.sheet.row_names), dict(self.selection.dropped)
         return {"read": read, "used": len(self), "dropped": read - len(self), "reasons": reasons}
 
     @property
     def notes(self) -> tuple[str, ...]:
         """The row counts, then whatever else a reader should know of how the table was read."""
-        selection = self._selection
-        of_columns = [note for column in selection.columns.values() for note in column.notes]
-        return tuple(dict.fromkeys([selection.account(), *selection.sheet.notes, *of_columns, *self._notes]))
+        of_columns = [note for column in self.selection.columns.values() for note in column.notes.values()]
+        return tuple(dict.fromkeys([self.selection.account(), *self.selection.sheet.notes, *of_columns]))
+
+    def take(self, indices: np.ndarray) -> "Table":
+        """These rows, in this order."""
+        selection = copy(self.selection)
+        selection.kept = self._kept[indices]
+        return Table(selection)
 
     def place(self, index: int) -> str:
         """For messages: "sales.csv, row 17"."""
-        return self._selection.sheet.place(self._kept[index])
+        return f"{self.source}, row {self.selection.sheet.row_names[self._kept[index]]}"
 
     def names(self, role: str) -> tuple[str, ...]:
         """The role's columns, as the header spells them."""
@@ -146,17 +153,18 @@ class Table:
         counts_periods = self._one(role)[0].holds_numbers(self._kept) and not self.holds_dates(role)
         return self.numbers(role) if counts_periods else self.dates(role)
 
+    def stated(self, role: str) -> np.ndarray:
+        """Whether each row has a value in all of the role's columns."""
+        return ~np.any([column.missing(self._kept) for column, _ in self._all(role)], axis=0)
+
     def groups(self, role: str) -> Groups:
         """``names`` and ``indices``. Several columns give every combination that occurs."""
-        stated = ~np.any([column.missing[self._kept] for column, _ in self._all(role)], axis=0)
-        if not stated.any():
+        if not (stated := self.stated(role)).any():
             raise InputError(f"No row has a value in {listed(self.names(role))}.")
         groups = reduce(crossed, [self._groups(*each, self._kept[stated]) for each in self._all(role)])
-        if stated.all():
-            return groups
         indices = np.full(len(self), len(groups.names))
         indices[stated] = groups.indices
-        return Groups((*groups.names, NOT_STATED), indices)
+        return Groups(groups.names + (NOT_STATED,) * (not stated.all()), indices)
 
     def binary(self, role: str, positive: Any = None) -> np.ndarray:
         """Whether each row has the ``positive`` label, or one of a list. 1, true, yes and ``grade>=10`` need none."""
@@ -179,35 +187,34 @@ class Table:
         if chosen.all():
             raise InputError(f"Every row of {column.name!r} is positive. It needs both outcomes.")
         good, bad = (listed(np.array(groups.names)[side].tolist()) for side in (chosen, ~chosen))
-        values = chosen[groups.indices]
-        self._notes.append(f"{column.name!r} is positive for {good} ({values.sum():,} rows), and not for {bad}.")
-        return values
+        column.notes["positive"] = f"{column.name!r} is positive for {good}, and not for {bad}."
+        return chosen[groups.indices]
 
     def features(self, role: str) -> Features:
-        """``names`` and ``values``: numbers as they are, and text as 0/1 columns."""
-        columns: list[tuple[str, np.ndarray | Groups]] = []
-        for column, reference in self._all(role):
-            if reference.sign:
-                columns.append((column.name, self._groups(column, reference, self._kept)))
-            elif column.holds_numbers(self._kept):
+        """Numbers as they are. Text gets a 0/1 feature for each value but the commonest, which an intercept covers."""
+        plan: list[tuple[str, np.ndarray, int | None]] = []
+        for column, cut in self._all(role):
+            if not cut.sign and column.holds_numbers(self._kept):
                 cure = f"Correct it, or name the column as '{column.name}:text' if it holds categories."
-                columns.append((column.name, column.numbers(self._kept, cure)))
-            else:
-                columns.append(
-                    (column.name, by_label(column, self._kept, "Leave it out of the features.", self._notes))
-                )
-        if encoded := [name for name, values in columns if isinstance(values, Groups)]:
-            self._notes.append(f"Encoded as categories: {listed(encoded, 40)}.")
-        return encode(columns, len(self))
+                plan.append((column.name, column.numbers(self._kept, cure), None))
+                continue
+            kinds = self._groups(column, cut, self._kept, "Leave it out of the features.")
+            rarer = np.delete(range(len(kinds.names)), kinds.sizes.argmax())
+            plan += [(f"{column.name}={kinds.names[at]}", kinds.indices, at) for at in rarer]
+            column.notes["feature"] = f"{column.name!r} is encoded as categories."
+        check_size(f"Encoded, {self.source}", len(self) * len(plan), MAX_FEATURE_CELLS, "numbers")
+        values = np.empty((len(self), len(plan)))
+        for position, (_, cells, level) in enumerate(plan):
+            values[:, position] = cells if level is None else cells == level
+        return Features(tuple(name for name, _, _ in plan), values)
 
-    def _groups(self, column: Column, reference: Reference, rows: np.ndarray) -> Groups:
-        if reference.sign:
-            return by_cuts(column, rows, reference)
-        return by_label(column, rows, f"Numbers can be cut into groups, as in '{column.name}<=25'.", self._notes)
+    def _groups(self, column: Column, cut: Reference, rows: np.ndarray, cure: str = "") -> Groups:
+        cure = cure or f"Numbers can be cut into groups, as in '{column.name}<=25'."
+        return by_cuts(column, rows, cut) if cut.sign else by_label(column, rows, cure)
 
     def _all(self, role: str) -> list[tuple[Column, Reference]]:
         self.require(role)
-        return self._selection.roles[role]
+        return self.selection.roles[role]
 
     def _one(self, role: str) -> tuple[Column, Reference]:
         if len(columns := self._all(role)) > 1:

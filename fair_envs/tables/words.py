@@ -10,15 +10,13 @@ from fair_envs.core.errors import InputError
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
 _WHOLE_NUMBER_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 
+#: stands for a formula whose value the file does not hold
+UNCOMPUTED = "#UNCOMPUTED"
 #: as ``fold`` leaves them
-MISSING = frozenset(
-    {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "n.a", "nan", "nat", "null", "<na>", "\\n", "missing", "(blank)"}
-    | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-)
+MISSING = {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "n.a", "nan", "nat", "null", "<na>", "\\n", "missing"}
+MISSING |= {"(blank)", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 #: Among words these can be real answers, as in "education: none".
-MISSING_AMONG_NUMBERS = frozenset(
-    {"none", "nil", "unknown", "not available", "not applicable", "no data", "tbd", "n/d", "n.d", "k.a"}
-)
+DOUBTFUL = {"none", "nil", "unknown", "not available", "not applicable", "no data", "tbd", "n/d", "n.d", "k.a"}
 
 
 def clean(text: str) -> str:
