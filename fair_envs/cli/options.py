@@ -17,7 +17,7 @@ Settings = Annotated[
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")]
 Enforce = Annotated[bool, typer.Option("--enforce", help="Play under EnforceConstraints.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
-Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own table: CSV, TSV or xlsx.")]
+Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own table: CSV, xlsx, Parquet or Stata.")]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=NAME", help="A column's role. Repeat a role to give it several."),

@@ -16,7 +16,7 @@ MAX_PRINTED = 60
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The candidates: CSV, TSV or xlsx.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The candidates: CSV, xlsx, Parquet or Stata.")],
     columns: options.Columns = None,
     k: Annotated[int | None, typer.Option("--k", help="Places. Default: everyone who reaches the cutoff.")] = None,
     cutoff: Annotated[
@@ -76,7 +76,8 @@ def _parse_margins(texts: list[str] | None) -> Any:
 
 
 def _print(chosen: "Slate") -> None:
-    from fair_envs.secretary.slate.result import DISCLAIMER
+    from fair_envs.records.rates import DISCLAIMER, WHY_UNSTATED
+    from fair_envs.tables.labels import NOT_STATED
 
     ranges, in_the_running = chosen.ranges, chosen.ranking[: int((chosen.probabilities > 0).sum())]
     table = new_table("candidate", "group", *ranges.attributes, "layer", "chance", "taken")
@@ -103,4 +104,6 @@ def _print(chosen: "Slate") -> None:
             rates.add_row(stage.title, *cells, stage.verdict)
         print()
         print_table(rates)
+        if NOT_STATED in chosen.groups.names:
+            print(f"\n{WHY_UNSTATED}")
     print(f"\n{DISCLAIMER}")

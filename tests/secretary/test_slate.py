@@ -1,14 +1,15 @@
 import csv
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.slates import POOLS, four_fifths_ratios
-from fair_envs import slate
-from tests.browser import browser, page  # noqa: F401
+from fair_envs import InputError, slate
+from tests.browser import DESKTOP, PHONE, browser, overflows, page, printed_pages, serious_faults  # noqa: F401
 
 
 def test_the_known_lottery():
@@ -58,6 +59,69 @@ def test_names_stay_text_in_the_page_and_the_csv(page, tmp_path):  # noqa: F811
         cells = [cell for row in csv.reader(file) for cell in row]
     assert "'=1+1" in cells
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("record"), np.random.default_rng(0)
+    table = {
+        "name": [f"Person {index}" for index in range(120)],
+        "oral": rng.integers(40, 100, 120),
+        "written": rng.integers(40, 100, 120),
+        "team": rng.choice(["north", "south", "east", ""], 120),
+    }
+    pd.DataFrame(table).to_csv(folder / "exam.csv", index=False)
+    columns = {"id": "name", "score": ["oral", "written"], "group": "team"}
+    chosen = slate(folder / "exam.csv", columns, 25, margin=3, cutoff=55)
+    return chosen, chosen.save(folder)[0]
+
+
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_record_on_a_screen(page, record, screen):  # noqa: F811
+    page.set_viewport_size(screen)
+    page.goto(record[1].as_uri())
+    assert not overflows(page)
+    assert not serious_faults(page)
+    decision = page.locator("#candidates td.decision").first.bounding_box()
+    assert decision["x"] + decision["width"] <= screen["width"]
+    assert "(not stated) is left out of the ratio, because" in page.inner_text("body")
+
+
+def test_the_checks_of_pages_catch_a_bad_one(page):  # noqa: F811
+    page.set_content('<p style="color: #eee; width: 3000px">faint</p>')
+    assert overflows(page)
+    assert any(fault.startswith("color-contrast") for fault in serious_faults(page))
+
+
+def test_the_printed_record_holds_every_decision(page, record):  # noqa: F811
+    chosen, html = record
+    page.goto(html.as_uri())
+    pages = printed_pages(page)
+    assert len(pages) <= 5
+    assert "25 of 120 candidates taken" in pages[0]
+    assert chosen.stages["drawn"].verdict in pages[0]
+    for index, taken in enumerate(chosen.selected):
+        assert f"{index + 2} Person {index} {'Taken' if taken else 'Not taken'} " in " ".join(pages)
+        assert (f"Person {index} (row {index + 2})" in pages[0]) == taken
+
+
+def test_an_earlier_different_record_is_kept(cli, tmp_path):
+    (tmp_path / "exam.csv").write_text("mark\n82\n68\n67\n")
+    folder, written = tmp_path / "record", []
+    for k in (1, 1, 2):
+        code, _, errors = cli("slate", tmp_path / "exam.csv", "--column", "score=mark", "--k", k, "--out", folder)
+        assert (code, "slate.backup-1.csv" in errors) == (0, k == 2)
+        written.append({path.name: path.read_bytes() for path in folder.iterdir()})
+    backups = {name.replace(".", ".backup-1."): content for name, content in written[0].items()}
+    assert written[1] == written[0]
+    assert written[2].items() > backups.items()
+
+
+def test_nobody_is_taken_twice():
+    table = pd.DataFrame({"name": ["Ana", "Raj", "ana ", "", ""], "mark": [9, 5, 9, 1, 2]})
+    with pytest.raises(InputError, match="'Ana' is in row 0 and row 2"):
+        slate(table, {"id": "name", "score": "mark"}, 2)
+    assert slate(table.drop(2), {"id": "name", "score": "mark"}, 2).ids == ["Ana", "Raj", "row 3", "row 4"]
 
 
 def test_the_four_situations():

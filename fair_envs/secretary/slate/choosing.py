@@ -6,6 +6,8 @@ import numpy as np
 
 from fair_envs.core.checks import finite_array, whole_number
 from fair_envs.core.errors import InputError
+from fair_envs.records.decisions import names_of, row_numbers
+from fair_envs.records.rates import small_groups
 from fair_envs.secretary.ranges import read_ranges
 from fair_envs.secretary.slate.result import Slate
 from fair_envs.tables import read_table
@@ -56,10 +58,8 @@ def slate(
     selected, in_the_draw = chances == 1, np.flatnonzero((chances > 0) & (chances < 1))
     selected[np.random.default_rng(seed).permutation(in_the_draw)[: round(chances[in_the_draw].sum())]] = True
 
-    rows = table.rows.tolist()
-    names = table.texts("id") if "id" in table else [""] * len(table)
     groups = table.groups("group") if "group" in table else None
-    notes = [*table.notes, ranges.method]
+    notes = [*table.notes, ranges.method, *([] if groups is None else small_groups(groups.names, groups.sizes))]
     if k is not None and len(eligible) < k:
         notes.append(
             f"Only {len(eligible):,} candidate(s) reach the cutoff, so {k - len(eligible):,} place(s) stay empty."
@@ -71,8 +71,8 @@ def slate(
         k=k,
         cutoffs=cutoffs,
         seed=seed,
-        rows=[row if isinstance(row, int) else str(row) for row in rows],
-        ids=[name or f"row {row}" for name, row in zip(names, rows, strict=True)],
+        rows=row_numbers(table),
+        ids=names_of(table),
         groups=groups,
         ranges=ranges,
         layers=layers,

@@ -6,11 +6,15 @@ import numpy as np
 
 from fair_envs.core.pages import page_template
 from fair_envs.core.plots import colour
+from fair_envs.records.document import page_parts
+from fair_envs.records.rates import DISCLAIMER, WHY_UNSTATED
 from fair_envs.secretary.diagram import layout
-from fair_envs.secretary.slate.result import DISCLAIMER, FORMAT, Slate
+from fair_envs.secretary.slate.result import FORMAT, Slate
+from fair_envs.tables.labels import NOT_STATED
 
 #: Past these, a page is too long to read and a diagram too dense. The CSV has everyone.
 MAX_LISTED = 2_000
+MAX_NAMED = 20_000
 MAX_DRAWN = 120
 WIDTH, LAYER_HEIGHT, EDGE = 900, 46, 22
 
@@ -28,20 +32,23 @@ def render(slate: Slate) -> str:
     candidates = [
         slate.candidate(index)
         | {
-            "place": place + 1,
             "colour": colour(0 if slate.groups is None else slate.groups.indices[index]),
             "values": list(zip(ranges.low[index], ranges.scores[index], ranges.high[index], strict=True)),
             "bars": list(
                 zip(*map(percent, (ranges.low[index], ranges.scores[index], ranges.high[index])), strict=True)
             ),
         }
-        for place, index in enumerate(slate.ranking[:MAX_LISTED].tolist())
+        for index in slate.ranking[:MAX_LISTED].tolist()
     ]
     return page_template(__package__, "slate.html").render(
+        parts=page_parts(),
         slate=slate,
+        taken=[slate.candidate(index) for index in slate.ranking[slate.selected[slate.ranking]][:MAX_NAMED].tolist()],
+        why_unstated=WHY_UNSTATED if slate.groups and NOT_STATED in slate.groups.names else "",
         format=FORMAT,
         disclaimer=DISCLAIMER,
         candidates=candidates,
+        named=any(each["id"] != f"row {each['row']}" for each in candidates),
         group_colours={name: colour(index) for index, name in enumerate(slate.groups.names if slate.groups else ())},
         cutoff_marks=None if cutoffs is None else percent(cutoffs),
         diagram=_diagram(slate, candidates[:MAX_DRAWN]),

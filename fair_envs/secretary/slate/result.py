@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fair_envs.core.spreadsheet import write_csv
+from fair_envs.records.document import save_record
+from fair_envs.records.rates import DISCLAIMER, Stage, stage_of
 from fair_envs.secretary.ranges import Ranges
-from fair_envs.secretary.slate.rates import Stage, stage_of
 from fair_envs.tables.labels import Groups
 
 if TYPE_CHECKING:
@@ -19,10 +21,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 PAGE_NAME, CSV_NAME = "slate.html", "slate.csv"
-DISCLAIMER = (
-    "This is a diagnostic. It is not legal advice, and the four-fifths check neither proves nor rules out "
-    "discrimination."
-)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -128,14 +126,13 @@ class Slate:
         return pd.DataFrame(self._flat_rows())
 
     def save(self, folder: str | PathLike[str]) -> tuple[Path, Path]:
-        """Write ``slate.html``, a record that needs no other file, and ``slate.csv``."""
+        """Write ``slate.html``, which needs no other file, and ``slate.csv``. Earlier, different ones are backed up."""
         from fair_envs.secretary.slate.page import render
 
-        page, sheet = Path(folder, PAGE_NAME), Path(folder, CSV_NAME)
-        page.parent.mkdir(parents=True, exist_ok=True)
-        page.write_text(render(self), encoding="utf-8")
-        write_csv(sheet, self._csv_rows())
-        return page, sheet
+        with TemporaryDirectory() as scratch:
+            write_csv(draft := Path(scratch, CSV_NAME), self._csv_rows())
+            page, sheet = render(self).encode("utf-8"), draft.read_bytes()
+        return save_record(Path(folder, PAGE_NAME), page), save_record(Path(folder, CSV_NAME), sheet)
 
     def _csv_rows(self) -> Iterator[list[Any]]:
         for index, row in enumerate(self._flat_rows()):
