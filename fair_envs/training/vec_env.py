@@ -1,10 +1,12 @@
 """A native vector env as a stable-baselines3 ``VecEnv``."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
@@ -13,7 +15,7 @@ from fair_envs.core.vector import vector_base_of
 from fair_envs.evaluation.tasks import Task, as_task
 from fair_envs.training.envs import vector_env
 from fair_envs.wrappers.recorder import INFO_KEYS
-from fair_envs.wrappers.shield import layers
+from fair_envs.wrappers.stack import layers
 
 _FINAL_KEYS = ("final_obs", "final_info")
 
@@ -21,8 +23,9 @@ _FINAL_KEYS = ("final_obs", "final_info")
 class NativeVecEnv(VecEnv):
     """Steps every sub-env in one kernel call. ``env`` must have same-step autoreset.
 
-    An episode's last ``info`` also holds ``regret``, ``realised_regret`` and ``violation``. Splitting ``info`` into
-    a dict per sub-env costs more than the dynamics: ``info_keys`` names the only keys to pass on.
+    An episode's last ``info`` also holds ``regret``, ``realised_regret`` and ``violation``, and ``episode`` as
+    ``Monitor`` gives it. Splitting ``info`` into a dict per sub-env costs more than the dynamics: ``info_keys`` names
+    the only keys to pass on.
     """
 
     def __init__(self, env: VectorEnv, info_keys: Iterable[str] | None = None) -> None:
@@ -32,11 +35,14 @@ class NativeVecEnv(VecEnv):
         self._info_keys = None if info_keys is None else tuple(info_keys)
         self._ended: dict[int, dict[str, Any]] = {}
         self.base.on_episode_end.append(self._read_figures)
+        self._returns, self._first_steps = np.zeros(env.num_envs), [0] * env.num_envs
+        self._steps, self._started = 0, time.time()
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> np.ndarray:
         observations, infos = self.env.reset(seed=self._seeds)  # type: ignore[arg-type]
         self.reset_infos = self._split(infos)
+        self._returns[:], self._first_steps = 0.0, [self._steps] * self.num_envs
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -46,20 +52,26 @@ class NativeVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         self._ended = {}
-        observations, rewards, terminated, _, columns = self.env.step(self._actions)
+        observations, rewards, terminated, truncated, columns = self.env.step(self._actions)
         #: the latest ``info`` as the vector env gave it, one array per key
         self.columns = columns
         infos = self._split(columns)
+        self._returns += rewards
+        self._steps += 1
         if self._ended:
-            final = columns["final_info"]
-            keys = self._keys(final)
-            for row, figures in self._ended.items():
-                self.reset_infos[row] = infos[row]
-                for key in keys:
-                    figures[key] = final[key].item(row) if final[key].ndim == 1 else final[key][row]
-                figures["terminal_observation"], figures["TimeLimit.truncated"] = columns["final_obs"][row], False
-                infos[row] = figures
-        return observations, rewards.astype(np.float32), terminated, infos
+            self._close_episodes(infos, terminated)
+        return observations, rewards.astype(np.float32), terminated | truncated, infos
+
+    def _close_episodes(self, infos: list[dict[str, Any]], terminated: np.ndarray) -> None:
+        final, observations = self.columns["final_info"], self.columns["final_obs"]
+        keys, seconds = self._keys(final), time.time() - self._started
+        for row, info in self._ended.items():
+            for key in keys:
+                info[key] = final[key].item(row) if final[key].ndim == 1 else final[key][row]
+            info["terminal_observation"], info["TimeLimit.truncated"] = observations[row], not terminated.item(row)
+            info["episode"] = {"r": self._returns.item(row), "l": self._steps - self._first_steps[row], "t": seconds}
+            self._returns[row], self._first_steps[row] = 0.0, self._steps
+            self.reset_infos[row], infos[row] = infos[row], info
 
     def _read_figures(self, rows: np.ndarray) -> None:
         for row in rows.tolist():
@@ -109,7 +121,9 @@ class NativeVecEnv(VecEnv):
         raise AttributeError(f"Sub-envs have the methods action_masks and oracle, and no {method_name}.")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [any(isinstance(layer, wrapper_class) for layer in layers(self.env)) for _ in self._get_indices(indices)]
+        # Told of a Monitor, ``evaluate_policy`` reads true returns even under ``VecNormalize``.
+        wrapped = wrapper_class is Monitor or any(isinstance(layer, wrapper_class) for layer in layers(self.env))
+        return [wrapped for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[np.ndarray | None]:
         return self.base.render()

@@ -18,7 +18,7 @@ class EnforceConstraints(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
     A forbidden discrete action is replaced, and a continuous one is moved by ``projection`` (``"down"``,
     ``"up"`` or ``"euclidean"``). ``info`` gains ``overridden``, ``executed_action`` and, for discrete
     actions, the next step's ``action_mask``. Where no guarantee is possible, building it raises and says why.
-    It goes inside any action wrapper.
+    It goes inside any wrapper that changes, repeats or skips actions, and refuses to be built outside one.
     """
 
     def __init__(self, env: gym.Env[Any, Any], projection: str = "down") -> None:
@@ -29,22 +29,31 @@ class EnforceConstraints(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
 
     def action_masks(self) -> np.ndarray:
         """True for each action allowed now, as sb3-contrib's ``MaskablePPO`` asks."""
-        return self._shield.masks()[0]
+        return self._shield.masks()[0].copy()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return observation, self._annotated(info, np.zeros_like(self._base.batch.actions), False)
+        nothing = 0 if self._shield.discrete else np.zeros_like(self._base.batch.actions[0])
+        return observation, self._annotated(info, nothing, False)
 
     def step(self, action: Any) -> Step:
-        batch = self._base.batch
+        batch, shield = self._base.batch, self._shield
         if batch.done.item(0):
             return self.env.step(action)  # raises the env's own error
         if type(action) is Hold:
             return self._hold(action)
         batch.reader.load_one(action)
-        executed, overridden = self._shield.repair()
-        observation, reward, terminated, truncated, info = self.env.step(executed[0].copy())
-        return observation, reward, terminated, truncated, self._annotated(info, executed, overridden.item(0))
+        if not shield.discrete:
+            executed = shield.guard.repair(batch.actions)[0]
+            action, overridden = executed.copy(), executed.tolist() != batch.actions[0].tolist()
+        else:
+            action = batch.actions.item()
+            if overridden := not shield.masks().item(action):
+                action = shield.repair()[0].item()
+            executed = action
+        step = shield.watched(self.env.step, action, executed) if shield.suspects else self.env.step(action)
+        self._annotated(step[4], executed, overridden)
+        return step
 
     def _hold(self, hold: Hold) -> Step:
         """Play the block in pieces, cut wherever the feasible set moves, and report it as one step."""
@@ -56,7 +65,9 @@ class EnforceConstraints(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
             batch.reader.load_one(hold.action)
             piece = self._shield.guard.steady_periods(batch.actions, periods - played)
             executed, changed = self._shield.repair()
-            observation, reward, terminated, truncated, info = self.env.step(Hold(executed[0].copy(), piece))
+            block, shield = Hold(executed[0].copy(), piece), self._shield
+            step = shield.watched(self.env.step, block, executed, piece) if shield.suspects else self.env.step(block)
+            observation, reward, terminated, truncated, info = step
             played += piece
             total_reward += float(reward)
             overridden |= changed.item(0)
@@ -64,13 +75,10 @@ class EnforceConstraints(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstr
                 totals[key] += info[key] * (piece if key in batch.averaged_infos else 1)
         if played > piece:
             info |= {key: total / played if key in batch.averaged_infos else total for key, total in totals.items()}
-        return observation, total_reward, terminated, truncated, self._annotated(info, executed, overridden)
+        return observation, total_reward, terminated, truncated, self._annotated(info, executed[0], overridden)
 
-    def _annotated(self, info: dict[str, Any], executed: np.ndarray, overridden: bool) -> dict[str, Any]:
-        info["overridden"] = overridden
+    def _annotated(self, info: dict[str, Any], executed: Any, overridden: bool) -> dict[str, Any]:
+        info["overridden"], info["executed_action"] = overridden, executed
         if self._shield.discrete:
-            info["executed_action"] = executed.item(0)
-            info["action_mask"] = self.action_masks().astype(np.int8)  # what Discrete.sample(mask=) takes
-        else:
-            info["executed_action"] = executed[0].copy()
+            info["action_mask"] = self._shield.masks()[0].astype(np.int8)  # what Discrete.sample(mask=) takes
         return info

@@ -10,7 +10,7 @@ from fair_envs.core.checks import whole_number
 from fair_envs.wrappers.episode_log import EpisodeLog
 
 INFO_KEYS = ("regret", "realised_regret", "violation")
-CURVE_POINTS = 64
+CURVE_POINTS, MAX_CURVE_POINTS = 64, 10_000
 
 
 def curve_rounds(horizon: int, points: int = CURVE_POINTS) -> np.ndarray:
@@ -22,7 +22,7 @@ def curve_rounds(horizon: int, points: int = CURVE_POINTS) -> np.ndarray:
 
 class Recorder:
     def __init__(self, batch: Batch, path: str | PathLike[str] | None, curve_points: int) -> None:
-        points = whole_number("curve_points", curve_points, 0)
+        points = whole_number("curve_points", curve_points, 0, MAX_CURVE_POINTS)
         self.batch = batch
         self._log = None if path is None else EpisodeLog(path)
         rounds = batch.step_ends if batch.step_ends and points else curve_rounds(batch.horizon, points).tolist()

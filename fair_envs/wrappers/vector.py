@@ -1,4 +1,4 @@
-"""``EnforceConstraints`` and ``RecordRegret`` for the native vector envs."""
+"""The wrappers for the native vector envs."""
 
 from os import PathLike
 from typing import Any
@@ -11,7 +11,7 @@ from fair_envs.core.vector import VectorStep, vector_base_of
 from fair_envs.wrappers.recorder import CURVE_POINTS, INFO_KEYS, Recorder
 from fair_envs.wrappers.shield import Shield
 
-__all__ = ["EnforceConstraints", "RecordRegret"]
+__all__ = ["EnforceConstraints", "RecordRegret", "SafetyGymnasium"]
 
 
 def _put(infos: dict[str, Any], key: str, values: np.ndarray, present: np.ndarray) -> None:
@@ -28,7 +28,7 @@ class EnforceConstraints(VectorWrapper):
 
     def action_masks(self) -> np.ndarray:
         """(envs, actions), true where allowed now."""
-        return self._shield.masks()
+        return self._shield.masks().copy()
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observations, infos = self.env.reset(seed=seed, options=options)
@@ -36,29 +36,32 @@ class EnforceConstraints(VectorWrapper):
         return observations, infos
 
     def step(self, actions: Any) -> VectorStep:
-        batch = self._base.batch
+        batch, shield = self._base.batch, self._shield
         if not self._base.seeds:
             return self.env.step(actions)  # raises the env's own error
         batch.reader.load(actions)
-        executed, overridden = self._shield.repair()
+        executed, overridden = shield.repair()
         restarting = batch.done.copy()
-        executed[restarting] = batch.actions[restarting]
-        observations, rewards, terminated, truncated, infos = self.env.step(executed)
+        if any_restart := np.count_nonzero(restarting) > 0:
+            executed[restarting] = batch.actions[restarting]
+        step = shield.watched(self.env.step, executed.copy(), executed) if shield.suspects else self.env.step(executed)
+        infos = step[4]
         if "final_info" in infos:
-            _put(infos["final_info"], "executed_action", executed, terminated)
-            _put(infos["final_info"], "overridden", overridden & terminated, terminated)
-            restarting |= terminated
-        # These rows show a reset's info, which no action led to.
-        executed[restarting], overridden[restarting] = 0, False
+            ended = infos["_final_info"]
+            _put(infos["final_info"], "executed_action", executed, ended)
+            _put(infos["final_info"], "overridden", overridden & ended, ended)
+            restarting, any_restart = restarting | ended, True
+        if any_restart:  # these rows show a reset's info, which no action led to
+            executed[restarting], overridden[restarting] = 0, False
         self._annotate(infos, executed, overridden)
-        return observations, rewards, terminated, truncated, infos
+        return step
 
     def _annotate(self, infos: dict[str, Any], executed: np.ndarray, overridden: np.ndarray) -> None:
         present = infos["_cost"]
         _put(infos, "executed_action", executed, present)
         _put(infos, "overridden", overridden, present)
         if self._shield.discrete:
-            _put(infos, "action_mask", self.action_masks().astype(np.int8), present)
+            _put(infos, "action_mask", self._shield.masks().view(np.int8), present)
 
 
 class RecordRegret(VectorWrapper):
@@ -94,18 +97,31 @@ class RecordRegret(VectorWrapper):
     def step(self, actions: Any) -> VectorStep:
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         recorder, batch = self._recorder, self._base.batch
-        for row in np.flatnonzero((batch.clock >= recorder.due) & ~batch.done).tolist():
-            recorder.mark(row)
-        if terminated.any():
+        for row in (batch.clock >= recorder.due).nonzero()[0].tolist():
+            if not batch.done.item(row):
+                recorder.mark(row)
+        ended = terminated | truncated
+        if len(rows := ended.nonzero()[0]):
             same_step = self._base.autoreset_mode is AutoresetMode.SAME_STEP
-            rows = np.flatnonzero(terminated)
             for key in INFO_KEYS:
                 values = np.zeros(self.num_envs)
                 values[rows] = [recorder.metrics[row][key] for row in rows]
-                _put(infos["final_info"] if same_step else infos, key, values, terminated)
+                _put(infos["final_info"] if same_step else infos, key, values, ended)
         return observations, rewards, terminated, truncated, infos
 
     def _finish(self, rows: np.ndarray) -> None:
         for row in rows:
-            self._recorder.finish(row, self._base.seeds[row], truncated=False)
+            cut = self._base.truncated.item(row) and self._base.batch.clock.item(row) < self._base.batch.horizon
+            self._recorder.finish(row, self._base.seeds[row], cut)
             self._recorder.restart(row)
+
+
+class SafetyGymnasium(VectorWrapper):
+    """As the single ``SafetyGymnasium``. Under same-step autoreset, an episode's last cost is still its own."""
+
+    def step(self, actions: Any) -> Any:
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        costs = infos["cost"].copy()
+        if "final_info" in infos:
+            costs = np.where(infos["_final_info"], infos["final_info"]["cost"], costs)
+        return observations, rewards, costs, terminated, truncated, infos
