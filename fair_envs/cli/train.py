@@ -1,10 +1,13 @@
 """``fair-envs train``"""
 
+import os
 import shlex
 import shutil
 import sys
+import tempfile
 from contextlib import redirect_stdout
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +21,7 @@ from fair_envs.core.errors import InputError
 if TYPE_CHECKING:
     from fair_envs.training.trainer import Trainer
 
-INTERRUPTED = 130
+INTERRUPTED, TERMINATED = 130, 143
 
 
 def command(
@@ -59,15 +62,19 @@ def command(
     """Train a policy, and compare it with the baselines on episodes that training never saw."""
     from fair_envs.core.env import base_of
     from fair_envs.core.plots import save
-    from fair_envs.evaluation.agents import parse_assignment
-    from fair_envs.training import Trainer
+    from fair_envs.evaluation.agents import agent_factory, parse_assignment, training_steps_of
     from fair_envs.training.curve import learning_curve
+    from fair_envs.training.interrupts import Terminated, termination_raises
+    from fair_envs.training.model_files import write_arrays
 
     _check_output("--out", out, ".zip")
     if arrays is not None:
         _check_output("--arrays", arrays, ".npz")
     plot = plot or out.with_suffix(".png")
+    _check_output("--plot", plot, plot.suffix)
     options.check_plot_path(plot)
+    from fair_envs.training import Trainer
+
     task = options.build_task(task_name, settings, False, data, columns, where)
     changes = dict(map(parse_assignment, hyper or []))
     if resume:
@@ -80,29 +87,33 @@ def command(
     for note in base_of(task.make()).batch.notes:
         say(note)
     say(f"Training {trainer.record.algorithm} on {task.name}{', enforced' * task.enforce}. Ctrl-C saves the model.")
+    if trainer.record.memorised:
+        say("Every episode of this task has the same instance, so the policy will have memorised one instance.")
+    if out.exists() and not resume:
+        say(f"Kept the earlier {out} as {_keep_copy(out)}")
 
     reports = {}
     try:
-        with redirect_stdout(sys.stderr):
+        with termination_raises(), redirect_stdout(sys.stderr):
             if episodes != 0:
                 rivals = {spec: spec for spec in agent or []}
                 reports = compare(task, rivals or fitting_baselines(task), episodes, trainer.record.seed)
             baselines = {
                 name: report.summary()["regret"]["mean"] or 0.0
                 for name, report in reports.items()
-                if not report.flagged and not name.startswith("pretrained")
+                if not report.flagged and training_steps_of(agent_factory(name, task)()) is None
             }
             with progress_bar() as progress:
                 bar = progress.add_task("training", total=trainer.record.planned_steps)
-                trainer.train(baselines, tensorboard, lambda done: progress.update(bar, completed=done))
-    except KeyboardInterrupt:
-        _save(trainer, out, resume)
+                trainer.train(baselines, tensorboard, lambda done: progress.update(bar, completed=done), out)
+    except KeyboardInterrupt as interrupt:
+        trainer.save(out)
+        say(f"Wrote {out} after {trainer.record.steps:,} steps")
         say("Interrupted. Repeat the command with --resume, and without --steps, to go on.")
-        raise typer.Exit(INTERRUPTED) from None
-    _save(trainer, out, resume)
+        raise typer.Exit(TERMINATED if isinstance(interrupt, Terminated) else INTERRUPTED) from None
+    say(f"Wrote {out} after {trainer.record.steps:,} steps")
     if arrays is not None:
-        with arrays.open("wb") as file:
-            trainer.policy.write(file)
+        write_arrays(arrays, trainer.policy)
     save(learning_curve(trainer.record, baselines), plot)
     say(f"Wrote {plot}")
 
@@ -117,10 +128,18 @@ def command(
 
 
 def _check_output(option: str, path: Path, suffix: str) -> None:
-    if path.suffix != suffix or path.is_dir():
+    """Refuse before the work is done, not after."""
+    if path.suffix != suffix or os.path.isdir(path):
         raise InputError(f"{option} must name a file that ends in {suffix}, not {path}.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            (Path(folder) / path.name).touch()
+        if path.exists():
+            path.open("ab").close()
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another {option}.") from None
 
 
 def _check_unchanged(trainer: "Trainer", changes: dict[str, object], **given: object) -> None:
@@ -143,8 +162,6 @@ def _command_line(context: typer.Context) -> str:
     return shlex.join([*words, "--out", Path(given["out"]).name])
 
 
-def _save(trainer: "Trainer", out: Path, resumed: bool) -> None:
-    if out.exists() and not resumed:
-        say(f"Kept the earlier {out} as {shutil.copyfile(out, out.with_suffix('.previous.zip'))}")
-    trainer.save(out)
-    say(f"Wrote {out} after {trainer.record.steps:,} steps")
+def _keep_copy(out: Path) -> Path:
+    names = (out.with_suffix(f".previous{f'-{number}' * (number > 1)}.zip") for number in count(1))
+    return Path(shutil.copyfile(out, next(name for name in names if not name.exists())))

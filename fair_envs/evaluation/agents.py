@@ -16,7 +16,7 @@ from typing import Any
 from fair_envs.core.agent import Agent
 from fair_envs.core.checks import one_of
 from fair_envs.core.errors import InputError
-from fair_envs.core.policies import FunctionAgent, PolicyAgent
+from fair_envs.core.policies import FunctionAgent, PolicyAgent, played_as
 from fair_envs.core.registry import POLICY_FILES
 from fair_envs.evaluation.agent_files import Neighbours, load_file, neighbours_in
 from fair_envs.evaluation.tasks import Task
@@ -118,11 +118,11 @@ def _among(neighbours: Neighbours, factory: AgentFactory) -> Agent:
     return factory()
 
 
-def _from_text(spec: str, task: Task | None) -> AgentFactory:
+def _from_text(spec: str, task: Task | None, **model_options: Any) -> AgentFactory:
     name, options = split_options(spec)
     if is_policy_file(name):
         opener = resolve_name(POLICY_FILES[Path(name).suffix])
-        return agent_factory(_from_callable(opener, name, options, name, task)())
+        return agent_factory(_from_callable(opener, name, options | model_options, name, task)())
     if file := split_file(name):
         names = {key: value for key, value in vars(load_file(file[0])).items() if callable(value) and key[0] != "_"}
         wanted = "policy" if name.endswith(".py") and "Agent" not in names and "policy" in names else file[1]
@@ -144,13 +144,17 @@ def _copy_of(agent: Agent) -> Agent:
         ) from None
 
 
-def agent_factory(agent: Any, task: Task | None = None) -> AgentFactory:
+def agent_factory(agent: Any, task: Task | None = None, **model_options: Any) -> AgentFactory:
     """Every episode gets a new agent, so that nothing learned in one carries into the next.
 
     ``agent`` is a registered name, ``file.py:Class`` or a model's file, with any options; an agent, or a class or
     function that makes one; a ``policy(observation)``; or an object with stable-baselines3's ``predict``.
-    A model's file is checked against ``task``.
+    A model's file is checked against ``task``. ``model_options`` are those of ``played_as``.
     """
+    if given := {name: value for name, value in model_options.items() if value is not None}:
+        if isinstance(agent, str | Path) and is_policy_file(split_options(str(agent))[0]):
+            return _from_text(str(agent), task, **given)
+        return agent_factory(played_as(agent_factory(agent, task)(), **given))
     if isinstance(agent, str | Path):
         factory = _from_text(str(agent), task)
     elif not inspect.isclass(agent) and hasattr(agent, "act"):

@@ -56,8 +56,8 @@ def audit(
     make_agent = agent_factory(agent, task)
     made = make_agent()
     env_for(task, made)  # refuses an agent or model that was made for another problem
-    if type(made) is PolicyAgent and is_readable(made.model):
-        make_agent = partial(ReadablePolicy, made.model)
+    if type(made) is PolicyAgent and is_readable(made):
+        make_agent = partial(ReadablePolicy, made.model, made.deterministic, made.statistics)
     env_settings = task_for(task, made).env_settings(interface=getattr(made, "interface", None), needs=needs_of(made))
     with global_generators_kept():
         seed_global_generators(seed)

@@ -19,6 +19,7 @@ from fair_envs.core.seeds import agent_rng, global_generators_kept, scoring_seed
 from fair_envs.core.vector import vector_base_of
 from fair_envs.evaluation.agents import AgentFactory, agent_factory, is_for, name_of, training_steps_of
 from fair_envs.evaluation.episodes import Episode, play_episode, play_together
+from fair_envs.evaluation.model_fit import check_model
 from fair_envs.evaluation.report import Report
 from fair_envs.evaluation.tasks import Task, as_task
 from fair_envs.wrappers import RecordRegret
@@ -74,17 +75,13 @@ def _check_problem(agent: Any, problem: str) -> None:
 def _checked(env: gym.Env[Any, Any], agent: Agent) -> RecordRegret:
     base = base_of(env)
     _check_problem(agent, base.problem.name)
-    if missing := [need for need in needs_of(agent) if need not in base.batch.revealed]:
+    needs = agent.needs_for(base.problem) if hasattr(agent, "needs_for") else needs_of(agent)
+    if missing := [need for need in needs if need not in base.batch.revealed]:
         raise UnfitAgent(
             f"{name_of(agent)} needs {missing}, which this env does not reveal. Where the env takes "
             f"reveal=, build it with reveal={(*base.batch.revealed, *missing)}."
         )
-    space = getattr(agent, "observation_space", None)
-    if space is not None and space.shape != env.observation_space.shape:
-        raise UnfitAgent(
-            f"The model takes observations of shape {space.shape}, and this task gives "
-            f"{env.observation_space.shape}. Was it trained on another task?"
-        )
+    check_model(env, agent)
     return RecordRegret(env)
 
 
@@ -123,7 +120,9 @@ class Runner:
     def play(self, seeds: Sequence[int]) -> list[Episode]:
         """``seeds`` is one of ``groups``."""
         seed_global_generators(seeds[0])
+        # Kept, since an agent with a policy for each task knows its own facts only after a reset.
         agent: Any = self.make_agent()
+        self.agent = agent
         if len(seeds) == 1:
             self.batch = base_of(self.env).batch
             return [play_episode(self.env, agent, seeds[0])]
@@ -140,6 +139,8 @@ def evaluate(
     episodes: int | None = None,
     seed: int = 0,
     *,
+    deterministic: bool | None = None,
+    normalize: Any = None,
     on_episode: Callable[[], None] | None = None,
     **settings: Any,
 ) -> Report:
@@ -149,6 +150,9 @@ def evaluate(
     as ``settings``, or an env of your own making. ``agent`` is an object, a class, a registered name,
     ``"file.py:Class"``, a model's file, a function ``policy(observation)``, or anything with stable-baselines3's
     ``predict``. Each episode gets a fresh copy.
+
+    A trained model samples its actions unless ``deterministic``. ``normalize`` is the ``VecNormalize`` that it was
+    trained under, or that one's file, where the model no longer has it.
     """
     seed = whole_number("seed", seed, 0)
     task = as_task(task_or_env, **settings) if isinstance(task_or_env, str | Task) else None
@@ -157,11 +161,11 @@ def evaluate(
     played: list[Episode] = []
     with global_generators_kept():
         seed_global_generators(seed)
-        runner = Runner(task or task_or_env, agent_factory(agent, task))  # type: ignore[arg-type]
+        make_agent = agent_factory(agent, task, deterministic=deterministic, normalize=normalize)
+        runner = Runner(task or task_or_env, make_agent)  # type: ignore[arg-type]
         problem = base_of(runner.env).problem
         count = find_room(problem.name).episodes if episodes is None else episodes
         seeds = [scoring_seed(seed, index) for index in range(whole_number("episodes", count, 1, MAX_EPISODES))]
-        memorised = training_steps_of(runner.agent) is not None and has_fixed_instance(runner.batch)
         for group in runner.groups(seeds):
             played += runner.play(group)
             if len(played) == len(group):
@@ -169,6 +173,7 @@ def evaluate(
             if on_episode is not None:
                 for _ in group:
                     on_episode()
+        memorised = training_steps_of(runner.agent) is not None and has_fixed_instance(base_of(runner.env).batch)
     return Report(
         task=f"{problem.name}/{problem.scenario}",
         agent=name_of(agent),

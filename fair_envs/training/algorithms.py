@@ -14,7 +14,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
-from fair_envs.core.checks import one_of, positive
+from fair_envs.core.checks import number, one_of, positive
 from fair_envs.core.errors import InputError
 from fair_envs.training.network import Network
 from fair_envs.training.recipes import Recipe
@@ -38,11 +38,21 @@ def build_model(algorithm: str, recipe: Recipe, env: VecEnv, seed: int) -> BaseA
         fitting = [name for name, (_, taken) in ALGORITHMS.items() if isinstance(env.action_space, taken)]
         kind = "continuous" if isinstance(env.action_space, Box) else "discrete"
         raise InputError(f"{algorithm} cannot take this task's {kind} actions. Choose from: {', '.join(fitting)}.")
-    known = [*(name for name in inspect.signature(maker).parameters if name not in _RESERVED), *POLICY_ARGUMENTS]
+    parameters = inspect.signature(maker).parameters
+    known = [*(name for name in parameters if name not in _RESERVED), *POLICY_ARGUMENTS]
     arguments = {one_of(f"{algorithm} setting", name, known): value for name, value in recipe.arguments.items()}
+    for name in arguments.keys() & parameters.keys():
+        # The library first reads most of these in the middle of training.
+        if (
+            parameters[name].annotation in (int, float, float | None)
+            and arguments[name] is not parameters[name].default
+        ):
+            number(name, arguments[name])
     policy = {name: arguments.pop(name) for name in POLICY_ARGUMENTS if name in arguments}
     if not isinstance(env.action_space, Box):
         policy.pop("log_std_init", None)
+    if maker is sb3.SAC and arguments.get("use_sde"):
+        policy["clip_mean"] = 0.0  # or its last layer is not one that the plain arrays can hold
     # Falling to zero leaves a settled policy, whose last noisy updates do not decide its score.
     arguments["learning_rate"] = LinearSchedule(positive("learning_rate", arguments["learning_rate"]), 0.0, 1.0)
     try:
@@ -67,7 +77,7 @@ def network_of(model: Any) -> Network:
         layers=tuple((_array(each.weight).T, _array(each.bias)) for each in modules if isinstance(each, nn.Linear)),
         activation=policy.activation_fn.__name__.lower(),
         bounds=bounds,
-        spread=np.exp(_array(policy.log_std)) if hasattr(policy, "log_std") else None,
+        spread=np.exp(_array(policy.log_std)) if hasattr(policy, "log_std") and not model.use_sde else None,
         squashed=policy.squash_output,
     )
 

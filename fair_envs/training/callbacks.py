@@ -1,6 +1,6 @@
-"""Logging regret and violation while a model trains."""
+"""Watching a model while it trains."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
@@ -43,3 +43,17 @@ class RegretCallback(BaseCallback):
         self.logger.record("fair/violation", violation)
         if self.best_baseline is not None:
             self.logger.record("fair/best_baseline", self.best_baseline)
+
+
+class Supervision(BaseCallback):
+    """Training stops once ``go_on`` says so. ``after_update`` is called where the model is fit to be saved."""
+
+    def __init__(self, go_on: Callable[[], bool], after_update: Callable[[], None]) -> None:
+        super().__init__()
+        self.go_on, self.after_update = go_on, after_update
+
+    def _on_step(self) -> bool:
+        return self.go_on()
+
+    def _on_rollout_start(self) -> None:
+        self.after_update()

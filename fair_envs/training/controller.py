@@ -42,7 +42,10 @@ def make_controller(options: Mapping[str, Any], problems: Sequence[Any]) -> Cont
 
 
 class Controlled(VectorWrapper):
-    """One step steers the controller and lets it play a block of rounds. It needs same-step autoreset."""
+    """One step steers the controller and lets it play a block of rounds. It needs same-step autoreset.
+
+    The reward and ``cost`` are the block's sums, and ``costs`` its means.
+    """
 
     def __init__(self, env: VectorEnv, options: Mapping[str, Any]) -> None:
         super().__init__(env)
@@ -66,15 +69,21 @@ class Controlled(VectorWrapper):
     def step(self, actions: Any) -> VectorStep:
         controller = self.controller
         controller.steer(actions)
-        total = np.zeros(self.num_envs)
-        for _ in range(controller.period):
+        total, cost, costs = np.zeros(self.num_envs), np.zeros(self.num_envs), np.zeros_like(self._infos["costs"])
+        rounds = 0
+        while rounds < controller.period:
+            rounds += 1
             choices = controller.choose(self._observations, self._infos)
             self._observations, rewards, terminated, truncated, self._infos = self.env.step(choices)
             total += rewards
             self.env_steps += self.num_envs
+            latest = self._infos.get("final_info", self._infos)
+            cost += latest["cost"]
+            costs += latest["costs"]
             if terminated[0]:
                 self._infos["final_obs"] = controller.summary(np.stack(self._infos["final_obs"]))
                 self._restart()
                 break
             controller.learn(rewards, self._infos)
+        latest["cost"], latest["costs"] = cost, costs / rounds
         return self.controller.summary(self._observations), total, terminated, truncated, self._infos

@@ -16,7 +16,7 @@ BASELINES_SHOWN = 3
 
 def draw_regret(axes: "Axes", records: Mapping[str, Record], baselines: Mapping[str, float]) -> None:
     """Runs' regrets in training, against the best few ``baselines``."""
-    from fair_envs.core.plots import colour, log_scale, tidy
+    from fair_envs.core.plots import colour, legend, log_scale, tidy
 
     for index, (name, record) in enumerate(records.items()):
         steps, regrets, _ = np.reshape(record.curve, (-1, 3)).T
@@ -30,7 +30,7 @@ def draw_regret(axes: "Axes", records: Mapping[str, Record], baselines: Mapping[
     axes.set(xlabel="steps", ylabel="mean regret while exploring")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.locator_params(axis="x", nbins=4)
-    axes.legend(frameon=False)
+    legend(axes)
     tidy(axes)
 
 

@@ -14,12 +14,17 @@ MEMORY = 0.9
 
 
 class PricedCosts(VecEnvWrapper):
-    """Pays ``reward - multipliers @ (info["costs"] - cost_limits)``."""
+    """Pays ``reward - multipliers @ (info["costs"] - cost_limits)``.
 
-    def __init__(self, venv: NativeVecEnv, rate: float) -> None:
+    That holds each signed cost to its limit on average over episodes, where one episode's room can hide another's
+    breach. Given a ``violation_limit``, it pays ``reward - multiplier * info["cost"]`` instead, and holds the mean
+    violation of an episode to that limit.
+    """
+
+    def __init__(self, venv: NativeVecEnv, rate: float, violation_limit: float | None = None) -> None:
         super().__init__(venv)
-        self._native, self.rate = venv, rate
-        self.limits = np.array(venv.base.problem.cost_limits)
+        self._native, self.rate, self._per_episode = venv, rate, violation_limit is not None
+        self.limits = np.array([violation_limit] if self._per_episode else venv.base.problem.cost_limits)
         self.multipliers = np.zeros(len(self.limits))
         self._mean_square = np.zeros(len(self.limits))
         self._excesses: list[np.ndarray] = []
@@ -29,16 +34,21 @@ class PricedCosts(VecEnvWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        columns = self._native.columns
-        costs = columns["costs"]
+        columns, key = self._native.columns, "cost" if self._per_episode else "costs"
+        costs = columns[key].reshape(len(dones), len(self.limits))
         if dones.any():
-            costs = np.where(dones[:, None], columns["final_info"]["costs"], costs)
+            costs = np.where(dones[:, None], columns["final_info"][key].reshape(costs.shape), costs)
+        if self._per_episode:
+            self._excesses += [infos[row]["violation"] - self.limits for row in np.flatnonzero(dones)]
+            return observations, rewards - costs @ self.multipliers, dones, infos
         excess = costs - self.limits
         self._excesses.append(excess.mean(axis=0))
         return observations, rewards - excess @ self.multipliers, dones, infos
 
     def ascend(self) -> None:
         """One projected step of dual ascent, divided by the excess's recent size so that its units do not matter."""
+        if not self._excesses:
+            return
         excess = np.mean(self._excesses, axis=0)
         self._excesses.clear()
         kept = np.where(self._mean_square > 0, MEMORY, 0.0)

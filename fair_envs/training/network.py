@@ -1,8 +1,9 @@
 """A trained network as plain arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0.0),
 }
+#: one generator for all rows, or one for each
+Draws = np.random.Generator | Sequence[np.random.Generator] | None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,22 +30,21 @@ class Network:
     squashed: bool = False
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
-        values = observations.astype(np.float64)
+        # A product for each row: the last bits of one product for all would depend on how many rows there are.
+        values = observations.astype(np.float64)[:, None]
         for weights, biases in self.layers[:-1]:
             values = ACTIVATIONS[self.activation](values @ weights + biases)
         weights, biases = self.layers[-1]
-        return values @ weights + biases
+        return (values @ weights + biases)[:, 0]
 
-    def actions(
-        self, observations: np.ndarray, masks: np.ndarray | None, rng: np.random.Generator | None
-    ) -> np.ndarray:
+    def actions(self, observations: np.ndarray, masks: np.ndarray | None, rng: Draws) -> np.ndarray:
         """One per row: drawn with ``rng``, or else the most likely."""
         outputs = self.outputs(observations)
         if self.bounds is None:
             return _choose(outputs if masks is None else np.where(masks, outputs, -np.inf), rng)
         low, high = self.bounds
         if rng is not None and self.spread is not None:
-            outputs += self.spread * rng.standard_normal(outputs.shape)
+            outputs += self.spread * _draw(rng, "standard_normal", outputs.shape)
         if self.squashed:
             outputs = low + (np.tanh(outputs) + 1) / 2 * (high - low)
         return np.clip(outputs, low, high)
@@ -67,11 +69,18 @@ class Network:
         )
 
 
-def _choose(scores: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
+def _draw(rng: Any, law: str, shape: tuple[int, ...]) -> np.ndarray:
+    if isinstance(rng, Sequence):
+        return np.array([getattr(each, law)(shape[1:]) for each in rng])
+    return getattr(rng, law)(shape)
+
+
+def _choose(scores: np.ndarray, rng: Draws) -> np.ndarray:
     if rng is None:
         return scores.argmax(axis=1)
     cumulative = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
-    if scores.shape == (1, 2):
+    if scores.shape[1] == 2 and isinstance(rng, Sequence):
         # The exact audit can follow both sides of a single coin.
-        return np.array([rng.binomial(1, 1 - cumulative.item(0) / cumulative.item(1))])
-    return (cumulative > rng.random((len(scores), 1)) * cumulative[:, -1:]).argmax(axis=1)
+        chances = (1 - cumulative[:, 0] / cumulative[:, 1]).tolist()
+        return np.array([each.binomial(1, chance) for each, chance in zip(rng, chances, strict=True)])
+    return (cumulative > _draw(rng, "random", (len(scores), 1)) * cumulative[:, -1:]).argmax(axis=1)

@@ -1,10 +1,13 @@
 """What a saved policy says about itself."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from fair_envs.core.documents import read_document
 from fair_envs.core.errors import InputError
+from fair_envs.evaluation.official import named_tasks
+from fair_envs.training.recipes import read_recipe
 
 FORMAT = 1
 
@@ -18,7 +21,7 @@ class Record:
     enforce: bool
     projection: str
     algorithm: str
-    #: the tuned settings, with the user's changes
+    #: a ``Recipe``'s fields: the tuned settings, with the user's changes
     recipe: dict[str, Any]
     seed: int
     #: of the env, before any controller
@@ -43,15 +46,33 @@ class Record:
     def problem(self) -> str:
         return self.task.partition("/")[0]
 
+    @property
+    def task_names(self) -> tuple[str, ...]:
+        """Its task, and any name that a suite gives to that task with these settings."""
+        named = [
+            name
+            for name, entry in named_tasks().items()
+            if entry["task"] == self.task and entry.get("settings", {}).items() <= self.settings.items()
+        ]
+        return self.task, *named
+
     def to_text(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
 
     @classmethod
     def from_text(cls, text: str) -> "Record":
         fields = json.loads(text)
-        if fields.pop("format") > FORMAT:
-            raise InputError(f"This model was saved by fair-envs {fields['version']}. Upgrade fair-envs to open it.")
-        return cls(**fields)
+        header = read_document(_Header, fields)
+        if header.format > FORMAT:
+            raise InputError(f"This model was saved by fair-envs {header.version}. Upgrade fair-envs to open it.")
+        record = read_document(cls, fields)
+        return replace(record, recipe=asdict(read_recipe(record.recipe)))
+
+
+@dataclass(frozen=True)
+class _Header:
+    format: int
+    version: str
 
 
 def storable(settings: Any) -> Any:

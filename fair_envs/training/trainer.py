@@ -1,33 +1,35 @@
 """One training run: start or resume it, train, and save."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
 import fair_envs
 from fair_envs.core.checks import one_of, whole_number
+from fair_envs.core.env import base_of
 from fair_envs.core.errors import InputError
 from fair_envs.core.seeds import digest, training_seed
+from fair_envs.evaluation.runner import has_fixed_instance
 from fair_envs.evaluation.tasks import Task, as_task
 from fair_envs.training.algorithms import ALGORITHMS, build_model, network_of
-from fair_envs.training.callbacks import RegretCallback
-from fair_envs.training.envs import has_one_instance, play_together, vector_env
+from fair_envs.training.callbacks import RegretCallback, Supervision
+from fair_envs.training.envs import play_together, vector_env
+from fair_envs.training.interrupts import deferred_interrupts
 from fair_envs.training.lagrangian import DualAscent, PricedCosts
-from fair_envs.training.model_files import read_policy, write_model
+from fair_envs.training.model_files import holds_model, read_policy, write_model
 from fair_envs.training.policy import TrainedPolicy, action_shape
 from fair_envs.training.recipes import Recipe, recipe_for
 from fair_envs.training.record import Record, storable
 from fair_envs.training.vec_env import NativeVecEnv
 
+CHECKPOINT_SECONDS = 120.0
 _RETURN_STATISTICS = ("mean", "var", "count")
 
 
@@ -65,7 +67,7 @@ class Trainer:
             seed=seed,
             observation_shape=list(self._native.base.batch.observation_space.shape),
             action_shape=action_shape(self._native.base.single_action_space),
-            memorised=has_one_instance(task, recipe.interface, training_seed(seed)),
+            memorised=has_fixed_instance(base_of(task.make(interface=recipe.interface, split="train")).batch),
             planned_steps=whole_number("steps", recipe.steps if steps is None else steps),
             sampled=recipe.can_sample,
         )
@@ -77,8 +79,8 @@ class Trainer:
         The task and its settings come from the file; give ``task`` if they include a DataFrame or a function.
         """
         policy = read_policy(Path(path))
-        if policy is None or Path(path).suffix == ".npz":
-            raise InputError(f"{path} is not a zip saved by `fair-envs train`, so it cannot be resumed.")
+        if policy is None or not holds_model(Path(path)):
+            raise InputError(f"{path} is not a whole zip saved by `fair-envs train`, so it cannot be resumed.")
         record = policy.record
         given = Task(record.problem) if task is None else as_task(task)
         settings = {**record.settings, **given.settings}
@@ -104,7 +106,8 @@ class Trainer:
         shaping = {"training_reward": True} if recipe.training_reward else {}
         practice = replace(task, settings={**recipe.settings, **shaping, **task.settings})
         self._native = NativeVecEnv(vector_env(practice, recipe.envs, "train", recipe.interface, recipe.controller), ())
-        self._priced = None if recipe.multiplier_rate is None else PricedCosts(self._native, recipe.multiplier_rate)
+        rate = recipe.multiplier_rate
+        self._priced = None if rate is None else PricedCosts(self._native, rate, recipe.violation_limit)
         # Scaled rewards let one recipe serve any horizon or currency. Playing the policy needs no trace of this.
         gamma = recipe.arguments["gamma"]
         self._env = VecNormalize(self._priced or self._native, norm_obs=False, clip_reward=np.inf, gamma=gamma)
@@ -114,10 +117,12 @@ class Trainer:
         baselines: Mapping[str, float] | None = None,
         tensorboard: str | PathLike[str] | None = None,
         on_progress: Callable[[int], None] | None = None,
+        checkpoint: str | PathLike[str] | None = None,
     ) -> TrainedPolicy:
         """Train to the planned steps, rounded up to a whole rollout. After Ctrl-C, ``save`` keeps what was learned.
 
         ``baselines`` maps names to mean regrets, for the log. ``on_progress`` is given the steps so far.
+        The model is saved to ``checkpoint`` every two minutes, at the end, and on Ctrl-C or SIGTERM.
         """
         model, record = self.model, self.record
         # A resumed run must not replay the first run's episodes.
@@ -126,18 +131,9 @@ class Trainer:
         self._env.seed(training_seed(digest(record.seed, record.steps) if record.steps else record.seed))
         model.tensorboard_log = None if tensorboard is None else str(tensorboard)
         regret = RegretCallback(baselines, window=self.recipe.envs)
-        env_steps = self._env_steps()
-        with _deferred_interrupt() as interrupted:
+        env_steps, saved_at = self._env_steps(), time.monotonic()
 
-            def go_on(*_: Any) -> bool:
-                if on_progress is not None:
-                    on_progress(model.num_timesteps)
-                return not interrupted.is_set()
-
-            callbacks: list[BaseCallback] = [regret, ConvertCallback(go_on)]
-            callbacks += [] if self._priced is None else [DualAscent(self._priced)]
-            remaining = record.planned_steps - record.steps
-            model.learn(remaining, callbacks, tb_log_name=record.algorithm, reset_num_timesteps=False)
+        def keep_progress() -> None:
             self.record = replace(
                 record,
                 steps=model.num_timesteps,
@@ -145,8 +141,31 @@ class Trainer:
                 curve=record.curve + regret.curve,
                 sampled=self.recipe.can_sample,
             )
+            if checkpoint is not None:
+                self.save(checkpoint)
+
+        def after_update() -> None:
+            nonlocal saved_at
+            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+                keep_progress()
+                saved_at = time.monotonic()
+
+        with deferred_interrupts() as signals:
+
+            def go_on() -> bool:
+                if on_progress is not None:
+                    on_progress(model.num_timesteps)
+                return not signals
+
+            callbacks: list[BaseCallback] = [regret, Supervision(go_on, after_update)]
+            callbacks += [] if self._priced is None else [DualAscent(self._priced)]
+            remaining = record.planned_steps - record.steps
+            model.learn(remaining, callbacks, tb_log_name=record.algorithm, reset_num_timesteps=False)
+            keep_progress()
         if self.recipe.can_sample:
             self.record = replace(self.record, sampled=self._sampling_is_better())
+            if checkpoint is not None:
+                self.save(checkpoint)
         return self.policy
 
     def _env_steps(self) -> int:
@@ -173,21 +192,5 @@ class Trainer:
         return TrainedPolicy(replace(self.record, state=state), network_of(self.model))
 
     def save(self, path: str | PathLike[str]) -> None:
-        with _deferred_interrupt():
+        with deferred_interrupts():
             write_model(Path(path), self.model, self.policy)
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event, and is raised on leaving: it never lands within an update or a write."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-    previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if interrupted.is_set():
-        raise KeyboardInterrupt

@@ -4,10 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from baselines.pretrained import Pretrained
+from baselines.pretrained import shipped as networks
 from baselines.pretrained.fair_secretary import PARAMETERS, FairSecretary, shipped
 from baselines.pretrained.fair_simulator import Episodes
-from fair_envs import audit, evaluate
+from fair_envs import UnfitAgent, audit, evaluate, make_task
 from fair_envs.evaluation.episodes import play_episode
+from fair_envs.evaluation.runner import check_fit
+from fair_envs.evaluation.tasks import Task
 from fair_envs.wrappers import RecordRegret
 
 
@@ -43,3 +47,37 @@ def test_the_training_simulator_plays_as_the_agent_does():
 def test_the_class_is_fair_whatever_its_parameters(seed):
     agent = FairSecretary(parameters=trained() + np.random.default_rng(seed).normal(size=PARAMETERS))
     assert not audit("secretary/interval", agent, effort="glance").violations
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "settings"),
+    [
+        ("secretary/admissions", "pretrained", {"n": 40, "k": 4}),
+        ("secretary/grades", "pretrained", {"n": 40, "k": 4}),
+        ("pricing/linear", "pretrained", {"interface": "epochs"}),
+        ("knapsack/random", "pretrained", {"horizon": 300, "enforce": True}),
+    ],
+)
+@pytest.mark.parametrize("deterministic", [True, False])
+def test_an_episode_is_the_same_alone_and_in_a_batch(task, agent, settings, deterministic):
+    if task in networks():
+        agent = networks()[task][0].played_as(deterministic, None)
+    alone = evaluate(make_task(task, "test", **settings), agent, 5)
+    settings = {key: value for key, value in settings.items() if key != "interface"}
+    assert evaluate(task, agent, 5, **settings).rows == alone.rows
+
+
+def test_pretrained_says_what_it_needs_in_a_plain_loop():
+    env = RecordRegret(gym.make("PosetSecretary-v0", scenario="total", reveal=Pretrained().needs))
+    assert play_episode(env, Pretrained(), 0).metrics["ratio"] > 0.5
+    with pytest.raises(UnfitAgent, match="reveal=agent.needs"):
+        play_episode(RecordRegret(gym.make("PosetSecretary-v0", scenario="total", reveal=())), Pretrained(), 0)
+    assert evaluate("secretary/total", "pretrained", 2, reveal=()).shown == ("comparisons",)
+    assert evaluate(gym.make("PosetSecretary-v0", reveal=()), "pretrained", 2).shown == ()
+
+
+def test_pretrained_gives_the_budget_of_the_policy_in_play():
+    agent = Pretrained()
+    assert "pricing/linear" in agent.trained_on
+    check_fit(Task.parse("pricing/linear"), agent)
+    assert (agent.training_steps, agent.trained_on) == (3_006_464, ("pricing/linear",))

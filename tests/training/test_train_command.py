@@ -1,78 +1,153 @@
+import json
+import os
 import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from stable_baselines3 import PPO
 
-from fair_envs import evaluate
-from fair_envs.training import load_model
+from fair_envs import InputError, evaluate
+from fair_envs.training import NativeVecEnv, Trainer, load_model, trainer
 
-TINY = ("--steps", 3000, "--hyper", "envs=8", "--episodes", 2, "--agent", "random")
+SMALL = ("--hyper", "envs=8", "--episodes", 0)
+TINY = ("--steps", 500, *SMALL)
+ROLLOUT = 8 * 64
+pytestmark = pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+
+
+@pytest.fixture(autouse=True)
+def no_picture(monkeypatch, request):
+    """Drawing takes longer than these runs do."""
+    if "picture" not in request.node.name:
+        monkeypatch.setattr("fair_envs.core.plots.save", lambda *_: None)
+        monkeypatch.setattr("fair_envs.training.curve.learning_curve", lambda *_: None)
+
+
+def at_step(monkeypatch, number, event):
+    step, calls = NativeVecEnv.step_wait, []
+
+    def step_after_event(self):
+        calls.append(None)
+        if len(calls) == number:
+            event()
+        return step(self)
+
+    monkeypatch.setattr(NativeVecEnv, "step_wait", step_after_event)
 
 
 @pytest.mark.parametrize(
-    ("task", "algorithm"),
+    ("task", "algorithm", "hyper"),
     [
-        ("secretary/quotas", "maskable-ppo"),
-        ("secretary/quotas", "lagrangian-ppo"),
-        ("secretary/total", "a2c"),
-        ("secretary/total", "dqn"),
-        ("pricing/linear", "sac"),
+        ("secretary/quotas", "maskable-ppo", {}),
+        ("secretary/quotas", "lagrangian-ppo", {}),
+        ("secretary/total", "a2c", {}),
+        ("secretary/total", "dqn", {"learning_starts": 400}),
+        ("pricing/linear", "sac", {"learning_starts": 400}),
+        ("pricing/linear", "sac", {"learning_starts": 400, "use_sde": True}),
+        ("pricing/linear", "ppo", {"use_sde": True}),
     ],
 )
-def test_each_algorithm_saves_a_model_and_arrays_that_play_alike(cli, tmp_path, task, algorithm):
-    code, _, errors = cli(
-        "train", task, "--algo", algorithm, *TINY, "--out", tmp_path / "m.zip", "--arrays", tmp_path / "m.npz"
-    )
-    assert code == 0, errors
-    zipped, plain = (
-        [row["regret"] for row in evaluate(task, load_model(tmp_path / name), 3).rows] for name in ("m.zip", "m.npz")
-    )
-    np.testing.assert_allclose(zipped, plain, rtol=1e-3)
+def test_the_saved_arrays_play_as_the_librarys_model_does(task, algorithm, hyper, tmp_path):
+    run = Trainer(task, algorithm, 500, hyper={"envs": 8, **hyper})
+    run.train(checkpoint=tmp_path / "model.zip")
+    ours, theirs = (evaluate(run.task, each, 2, deterministic=True) for each in (tmp_path / "model.zip", run.model))
+    np.testing.assert_allclose(ours.to_frame()["regret"], theirs.to_frame()["regret"], rtol=1e-3)
+    assert ours.deterministic
 
 
-def test_a_model_resumes_and_is_refused_on_another_problem(cli, tmp_path):
+def test_run_plays_the_arrays_and_the_zip_alike_sampled_or_not(cli, tmp_path):
+    zipped, plain = tmp_path / "m.zip", tmp_path / "m.npz"
+    assert cli("train", "secretary/total", *TINY, "--out", zipped, "--arrays", plain)[0] == 0
+    agents = [f"{path},deterministic={mode}" for mode in ("true", "false") for path in (zipped, plain)]
+    _, out, _ = cli("run", "secretary/total", "--episodes", 5, "--json", *(f"--agent={each}" for each in agents))
+    results = [json.loads(out)["agents"][each] for each in agents]
+    assert results[0] == results[1] != results[2] == results[3]
+    assert [each["deterministic"] for each in results] == [True, True, False, False]
+    assert evaluate("secretary/total", PPO.load(zipped), 5, deterministic=True).summary() == results[0]["metrics"]
+
+
+def test_a_model_gets_its_picture_and_table_resumes_and_is_refused_on_another_problem(cli, tmp_path):
     model = tmp_path / "model.zip"
-    cli("train", "secretary/total", *TINY, "--out", model, "--plot", tmp_path / "curve.png")
-    assert (tmp_path / "curve.png").exists()
-    before = load_model(model).training_steps
-    code, _, errors = cli(
-        "train", "secretary/total", "--resume", "--out", model, "--steps", 8000, "--episodes", 2, "--agent", "random"
-    )
+    _, out, _ = cli("train", "secretary/total", *TINY, "--episodes", 2, "--agent", "random", "--out", model)
+    assert "random" in out and "model.zip" in out
+    assert (tmp_path / "model.png").read_bytes().startswith(b"\x89PNG")
+    code, _, errors = cli("train", "secretary/total", "--resume", "--out", model, *TINY)
     assert code == 0, errors
-    assert load_model(model).training_steps > before
+    assert load_model(model).training_steps == 2 * ROLLOUT
     code, _, errors = cli("run", "pricing/linear", "--agent", model)
-    assert code != 0
-    assert "secretary" in errors
+    assert (code, "trained on secretary/total" in errors) == (2, True)
 
 
-def test_ctrl_c_saves_the_model(cli, tmp_path, monkeypatch):
-    from fair_envs.training import NativeVecEnv
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_saves_the_model_and_resume_finishes_it(cli, tmp_path, monkeypatch, number, status):
+    command = ("train", "secretary/total", *SMALL, "--out", tmp_path / "model.zip")
+    at_step(monkeypatch, 100, lambda: signal.raise_signal(number))
+    previous = signal.signal(signal.SIGTERM, lambda *_: pytest.fail("SIGTERM would have killed the run"))
+    try:
+        code, _, errors = cli(*command, "--steps", 3 * ROLLOUT)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert (code, "--resume" in errors) == (status, True)
+    assert load_model(tmp_path / "model.zip").training_steps == 800
+    assert cli(*command, "--resume")[0] == 0
+    assert load_model(tmp_path / "model.zip").training_steps == 800 + 2 * ROLLOUT
 
-    step, calls = NativeVecEnv.step_wait, []
 
-    def interrupted(self):
-        calls.append(None)
-        if len(calls) == 100:
-            signal.raise_signal(signal.SIGINT)
-        return step(self)
+def test_a_crash_leaves_a_checkpoint_and_checkpoints_change_nothing(cli, tmp_path, monkeypatch):
+    command = ("train", "secretary/total", *SMALL, "--out")
+    cli(*command, tmp_path / "plain.zip", "--steps", 2 * ROLLOUT)
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0, raising=False)
+    cli(*command, tmp_path / "often.zip", "--steps", 2 * ROLLOUT)
+    plain, often = (load_model(tmp_path / name).network.layers[0][0] for name in ("plain.zip", "often.zip"))
+    assert (plain == often).all()
+    at_step(monkeypatch, 100, lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        cli(*command, tmp_path / "crashed.zip", "--steps", 2 * ROLLOUT)
+    assert Trainer.resume(tmp_path / "crashed.zip").record.steps == ROLLOUT
 
-    monkeypatch.setattr(NativeVecEnv, "step_wait", interrupted)
-    _, out, errors = cli(
-        "train",
-        "secretary/total",
-        "--hyper",
-        "envs=32",
-        "--agent",
-        "random",
-        "--episodes",
-        2,
-        "--out",
-        tmp_path / "model.zip",
-    )
-    assert "--resume" in out + errors
-    assert 0 < load_model(tmp_path / "model.zip").training_steps < 10_000
+
+def test_no_earlier_model_is_overwritten(cli, tmp_path):
+    for seed in range(3):
+        cli("train", "secretary/total", *TINY, "--seed", seed, "--out", tmp_path / "m.zip")
+    assert sorted(load_model(path).record.seed for path in tmp_path.iterdir()) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("option", "suffix"), [("--out", ".zip"), ("--arrays", ".npz"), ("--plot", ".png")])
+def test_an_unwritable_output_is_refused_before_training(cli, tmp_path, monkeypatch, option, suffix):
+    (tmp_path / "locked").mkdir(0o500)
+    # Root may write anywhere, but not under so long a name.
+    name = "m" * 300 if os.access(tmp_path / "locked", os.W_OK) else "m"
+    at_step(monkeypatch, 1, lambda: pytest.fail("it began to train"))
+    path = tmp_path / "locked" / (name + suffix)
+    code, _, errors = cli("train", "secretary/total", *TINY, "--out", tmp_path / "m.zip", option, path)
+    assert (code, f"Choose another {option}" in errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("hyper", "words"),
+    [
+        ({"envs": 20_000}, "envs.*16,384"),
+        ({"n_steps": 10**6}, "n_steps.*100,000"),
+        ({"n_steps": 100_000}, "Lower envs times n_steps"),
+        ({"net_arch": [5000]}, "net_arch.*2,048"),
+        ({"net_arch": [4] * 9}, "net_arch.*8 layers"),
+        ({"n_epochs": 0}, "n_epochs"),
+        ({"ent_coef": "high"}, "ent_coef.*number"),
+        ({"masked": "yes"}, "true or false.*masked"),
+        ({"violation_limit": 1}, "lagrangian-ppo"),
+    ],
+)
+def test_a_setting_past_its_limit_is_refused_before_training(hyper, words):
+    with pytest.raises(InputError, match=words):
+        Trainer("secretary/total", hyper=hyper)
+
+
+@pytest.mark.parametrize(("task", "memorised"), [("pricing/cinema", True), ("pricing/linear", False)])
+def test_train_says_when_one_instance_is_memorised(cli, tmp_path, task, memorised):
+    _, _, errors = cli("train", task, "--steps", 200, *SMALL, "--out", tmp_path / "m.zip")
+    assert ("memorised one instance" in errors) is memorised
 
 
 def test_without_the_extra_train_says_what_to_install(tmp_path):

@@ -1,0 +1,62 @@
+import io
+import json
+import shutil
+import zipfile
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fair_envs import InputError, evaluate
+from fair_envs.training import Trainer, load_model
+
+#: saved by release 0.1.0, with the command in its record
+RELEASED = Path(__file__).with_name("format-1.zip")
+SHIPPED = sorted(files("baselines.pretrained").joinpath("networks").iterdir())
+
+
+def arrays_of(path):
+    with zipfile.ZipFile(path) as archive:
+        source = io.BytesIO(archive.read("fair_envs_policy.npz")) if path.suffix == ".zip" else path
+    return dict(np.load(source))
+
+
+@pytest.mark.parametrize("path", [RELEASED, *SHIPPED[::3]], ids=lambda path: path.name)
+def test_a_released_record_opens_whole(path):
+    stored, opened = json.loads(arrays_of(path)["record"].item()), asdict(load_model(path).record)
+    assert stored.pop("format") == 1
+    assert opened == {**stored, "recipe": {**stored["recipe"], "violation_limit": None}}
+
+
+@pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+def test_a_released_model_plays_as_it_did_and_resumes(tmp_path):
+    report = evaluate("secretary/quotas", RELEASED, 5, enforce=False, n=30)
+    assert report.summary()["regret"]["mean"] == pytest.approx(0.9545783006733821)
+    run = Trainer.resume(shutil.copy(RELEASED, tmp_path), steps=1)
+    assert run.train().training_steps == load_model(RELEASED).training_steps + 512
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"format": 2, "version": "9.0"}, "saved by fair-envs 9.0. Upgrade"),
+        ({"steps": "many"}, "whole number, not text, for steps"),
+        ({"recipe": {}}, "'steps' is missing"),
+    ],
+)
+def test_a_faulty_record_is_named(change, words, tmp_path):
+    arrays = arrays_of(SHIPPED[0])
+    arrays["record"] = json.dumps(json.loads(arrays["record"].item()) | change).encode()
+    np.savez(tmp_path / "policy.npz", **arrays)
+    with pytest.raises(InputError, match=f"policy.npz.*{words}"):
+        load_model(tmp_path / "policy.npz")
+
+
+def test_a_cut_file_and_other_arrays_are_refused(tmp_path):
+    (tmp_path / "cut.zip").write_bytes(RELEASED.read_bytes()[:9000])
+    np.savez(tmp_path / "other.npz", weights=np.ones(3))
+    for name, words in [("cut.zip", "damaged"), ("other.npz", "holds no model")]:
+        with pytest.raises(InputError, match=words):
+            load_model(tmp_path / name)
