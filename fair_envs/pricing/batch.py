@@ -8,18 +8,19 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from fair_envs.core.batch import Batch, Metrics
-from fair_envs.core.checks import flag, keyword_defaults, number, table_arguments, whole_number
+from fair_envs.core.checks import flag, keyword_defaults, number, whole_number
+from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
-from fair_envs.core.old_streams import NOISE, new_states, seed_streams
-from fair_envs.pricing import dynamics, memory
+from fair_envs.core.sources import read_source
+from fair_envs.pricing import dynamics, render
 from fair_envs.pricing.constraints import read_rules
-from fair_envs.pricing.dynamics import EXPECTED, GIVEN, KIND, LEVEL, LINE, LOGIT, REALISED, SLOPE, SPREAD, VIOLATION
+from fair_envs.pricing.curves import curves_of, mean_demands
 from fair_envs.pricing.guard import PricingGuard
 from fair_envs.pricing.instance import CUSTOMERS, Instance, read_noise
-from fair_envs.pricing.markets import to_fields
 from fair_envs.pricing.oracle import PricingOptimum, solve
 from fair_envs.pricing.problem import PricingProblem
-from fair_envs.pricing.scenarios import CURVATURE, DEFAULT_SCENARIO, make_market
+from fair_envs.pricing.scenarios import CURVATURE, DEFAULT_SCENARIO, SCENARIOS, make_market
+from fair_envs.pricing.state import GIVEN, LINE, MARKET_EPISODE, PATH_POINT, SEGMENT, SETTINGS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,9 +67,9 @@ class PricingBatch(Batch):
         constraints = {name: arguments[name] for name in keyword_defaults(read_rules)}
         horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
         self.training_reward = flag("training_reward", training_reward)
-        table = table_arguments(scenario, DEFAULT_SCENARIO, data, columns, where)
+        self.source = read_source(Instance, SCENARIOS, DEFAULT_SCENARIO, scenario, data, columns, where)
         prices = {"list_price": list_price, "min_price": min_price, "unit_cost": unit_cost}
-        self.market = make_market(scenario, table, prices, segments, peaks, slopes, noise is True)
+        self.market = make_market(self.source, prices, segments, peaks, slopes, noise is True)
         first = self.market.instance
         self.names, self.notes, count = tuple(first.names), self.market.notes, len(first.names)
         self.rules = read_rules(self.names, first.list_price, first.max_discount, self.market.slacks, **constraints)
@@ -76,7 +77,7 @@ class PricingBatch(Batch):
             self.notes += (f"slacks={self.market.slacks:g}: no segment may pay over that much more than another has.",)
         self.noisy = noise is not False
         self.own_noise = None if isinstance(noise, bool) else read_noise(noise, count)
-        super().__init__(size, *self._spaces(), horizon=horizon, constraints=count)
+        super().__init__(size, *self._spaces(), horizon=horizon, constraints=count, episode=MARKET_EPISODE)
         self._allocate(first)
 
     def _spaces(self) -> tuple[Box, Box]:
@@ -86,83 +87,87 @@ class PricingBatch(Batch):
         return Box(low, high), Box(0.0, self.rules.max_discount, (count,), np.float64)
 
     def _allocate(self, first: Instance) -> None:
-        size, count = self.size, len(self.names)
+        size, count, rules = self.size, len(self.names), self.rules
         assert first.curvature is not None
-        self.infos |= {"revenue": np.zeros((size, count)), "demand": np.zeros((size, count))}
         #: revenue in this market over revenue in a default one, by which observations are scaled
         self.scale = sum(first.curvature) / sum(CURVATURE)
-        self.money = np.array(
-            [first.list_price, first.unit_cost, self.market.additive_noise, first.list_price / self.scale]
-        )
-        self.pairs, self.terms, self.limits = (
-            self.rules.pairs.copy(),
-            self.rules.terms.copy(),
-            memory.limits_of(self.rules),
-        )
-        self.memory, self.history = memory.new_memory(size, self.rules)
-        self.states, self.lengths = new_states(size), np.ones(size, dtype=np.int64)
-        self.ledger = np.zeros((size, dynamics.LEDGER_FIELDS))
-        self.curves, self.instances = np.zeros((size, count, 4)), [first] * size
-        self.optima: dict[int, PricingOptimum] = {}
-        self.has_own_curves = False
-        self.load(0, first)
-        self.curves[1:] = self.curves[0]
+        settings = {
+            "horizon": self.horizon,
+            "list_price": first.list_price,
+            "unit_cost": first.unit_cost,
+            "additive_noise": self.market.additive_noise,
+            "demand_scale": first.list_price / self.scale,
+            "full_memory": rules.window is None,
+            "window": rules.window or 0,
+        }
+        self.settings = np.array([tuple((vars(rules) | settings)[name] for name in SETTINGS.names or ())], SETTINGS)
+        self.rule_records, self.segments = rules.records(), np.zeros((size, count), SEGMENT)
+        #: a ring of the latest periods' discounts
+        self.history = np.zeros((size, max(rules.window or 0, rules.gouging_window), count))
         # Pictures keep a fixed number of points, so that memory does not grow with the horizon.
         spaced = [space(1, self.horizon, 150 if size <= 16 else 12) for space in (np.linspace, np.geomspace)]
-        self.path_periods = np.unique(np.concatenate(spaced).round()).astype(np.int64)
-        self.path = np.zeros((size, len(self.path_periods), 2, count), dtype=np.float32)
+        periods = np.unique(np.concatenate(spaced).round())
+        self.path = np.zeros((size, len(periods), count), PATH_POINT)
+        self.path["period"] = periods[:, None]
+        self.infos |= {"costs": self.segments["cost"]} | {name: self.segments[name] for name in self.averaged_infos}
+        self.optima: dict[int, PricingOptimum] = {}
+        self.instances, self.has_own_curves = [first] * size, False
+        self._load(slice(None), first)
 
-    def load(self, row: int, instance: Instance) -> None:
-        self.instances[row], self.curves[row] = instance, to_fields(instance)
-        self.has_own_curves |= bool((self.curves[row, :, KIND] == GIVEN).any())
-        if self.own_noise is not None or not self.noisy:
-            self.curves[row, :, SPREAD] = self.own_noise if self.noisy else 0
+    def _load(self, rows: int | slice, instance: Instance) -> None:
+        curves, noise = curves_of(instance), instance.noise if self.own_noise is None else self.own_noise
+        self.has_own_curves |= bool((curves["form"] == GIVEN).any())
+        self.segments["curve"][rows] = curves
+        self.segments["binomial"][rows] = self.noisy and noise is None
+        self.segments["spread"][rows] = noise if self.noisy and noise is not None else 0
+
+    def _generate(self, row: int) -> None:
+        instance = self.source.draw(self.python_rng(row))
+        for field in ("names", "list_price", "min_price", "unit_cost"):
+            first, now = getattr(self.market.instance, field), getattr(instance, field)
+            if first != now:
+                raise InputError(f"scenario(rng) changed {field} from {first} to {now}. It must stay fixed.")
+        self.instances[row] = instance
+        self._load(row, instance)
 
     def begin(self, rows: np.ndarray) -> None:
         for row in rows.tolist() if self.optima else ():
             self.optima.pop(row, None)
-        self.market.fill(self, rows)
-        seed_streams(rows, self.keys, self.numbers, self.states, NOISE)
-        memory.forget(self.memory, rows, self.rules)
-        self.ledger[rows] = 0
-        self._observe_start(rows)
-
-    def _observe_start(self, rows: np.ndarray) -> None:
-        count = len(self.names)
-        self.observations[rows] = np.repeat([0, self.rules.max_discount, 0], [1 + 2 * count, count, count])
+        for row in rows.tolist() if self.source.generator else ():
+            self._generate(row)
+        self.market.draw(rows, self.episodes, self.segments)
+        dynamics.begin(rows, self.settings, self.episodes, self.segments, self.observations)
 
     def advance(self) -> None:
-        self._play(self.actions, self.lengths, self.observations)
+        self._play(self.actions, self.observations)
 
     def hold(self, periods: int) -> None:
-        self._play(self.actions, np.full(self.size, periods), self.observations)
+        try:
+            self.episodes["periods"] = periods
+            self.advance()
+        finally:  # a user's curve may raise
+            self.episodes["periods"] = 1
 
-    def _play(self, discounts: np.ndarray, lengths: np.ndarray, observations: np.ndarray) -> None:
-        infos = self.infos
-        running = np.flatnonzero(~self.done).tolist() if self.has_own_curves or self.training_reward else []
+    def _play(self, discounts: np.ndarray, observations: np.ndarray) -> None:
+        running = np.flatnonzero(~self.done).tolist() if self.has_own_curves or self.training_reward else ()
         for row in running if self.has_own_curves else ():
-            given = self.curves[row, :, KIND] == GIVEN
-            self.curves[row, given, LEVEL] = self.mean_demand(row, discounts[row])[given]
-        dynamics.play(
-            discounts, lengths, self.curves, self.money, self.pairs, self.terms, self.limits, self.memory, self.history,
-            self.ledger, self.path_periods, self.path, self.states, self.clock, self.done, self.rewards, infos["cost"],
-            infos["costs"], infos["revenue"], infos["demand"], observations,
-        )  # fmt: skip
-        if self.training_reward:
-            best = lengths[running] * [self.oracle(row).value for row in running]
-            self.rewards[running] = (self.ledger[running, dynamics.LAST_EXPECTED] - best) / (
-                self.scale * self.horizon / 100
-            )
+            curves = self.segments["curve"][row]
+            np.copyto(curves["level"], self.mean_demand(row, discounts[row]), where=curves["form"] == GIVEN)
+        episodes, rules = self.episodes, self.rule_records
+        dynamics.play(discounts, self.settings, rules, episodes, self.segments, self.history, self.path, observations)
+        if self.training_reward and running:
+            best = episodes["periods"][running] * [self.oracle(row).value for row in running]
+            self.rewards[running] = (episodes["step_expected"][running] - best) / (self.scale * self.horizon / 100)
 
     def mean_demand(self, row: int, discounts: np.ndarray) -> np.ndarray:
-        fields, instance = self.curves[row], self.instances[row]
-        demand = fields[:, LEVEL] + fields[:, SLOPE] * discounts
-        for i in np.flatnonzero(fields[:, KIND] == GIVEN).tolist() if self.has_own_curves else ():
+        curves, instance = self.segments["curve"][row], self.instances[row]
+        demand = mean_demands(curves, discounts)
+        for i in np.flatnonzero(curves["form"] == GIVEN).tolist() if self.has_own_curves else ():
             price = instance.list_price * (1 - discounts.item(i))
             demand[i] = number(
                 f"The demand of {self.names[i]!r} at the price {price:g}", float(instance.curves[i](price))
             )
-        return 1 / (1 + np.exp(-demand)) if fields[0, KIND] == LOGIT else demand
+        return demand
 
     def mean_revenue(self, row: int, discounts: np.ndarray) -> np.ndarray:
         instance = self.instances[row]
@@ -174,7 +179,7 @@ class PricingBatch(Batch):
         return np.full(len(self.names), 0.5 / CUSTOMERS**0.5 if noise is None else noise)
 
     def problem(self, row: int) -> PricingProblem:
-        instance, noise = self.instances[row], self.demand_noise(row)
+        instance, segments, noise = self.instances[row], self.segments[row], self.demand_noise(row)
         assert instance.curvature is not None
         widest_margin = max(instance.list_price - instance.unit_cost, instance.unit_cost - instance.min_price)
         return PricingProblem(
@@ -190,30 +195,32 @@ class PricingBatch(Batch):
             curvature=instance.curvature,
             noise=float(noise.max()) * widest_margin,
             demand_noise=tuple(noise.tolist()),
-            noiseless=not self.curves[row, :, SPREAD].any(),
+            noiseless=not (segments["binomial"].any() or segments["spread"].any()),
             epoch_ends=self.step_ends,
+            demand_is_share=instance.noise is None,
         )
 
     def oracle(self, row: int) -> PricingOptimum:
         if row not in self.optima:
-            (kinds, levels, slopes, _), instance = self.curves[row].T, self.instances[row]
+            curves, instance = self.segments["curve"][row], self.instances[row]
             parabolas = None
-            if (kinds == LINE).all():
+            if (curves["form"] == LINE).all():
+                levels, slopes = curves["level"], curves["slope"]
                 parabolas = (1 - instance.unit_cost / instance.list_price - levels / slopes) / 2, slopes
             self.optima[row] = solve(partial(self.mean_revenue, row), self.rules, instance.list_price, parabolas)
         return self.optima[row]
 
     def regret(self, row: int) -> float:
-        return self.clock.item(row) * self.oracle(row).value - self.ledger.item(row, EXPECTED)
+        return self.clock.item(row) * self.oracle(row).value - self.episodes["expected"].item(row)
 
     def metrics(self, row: int) -> Metrics:
-        optimum, latest = self.oracle(row), self.memory[row, memory.LATEST]
-        list_price = self.instances[row].list_price
+        optimum, latest = self.oracle(row), self.segments["discount"][row]
+        list_price, realised = self.instances[row].list_price, self.episodes["realised"].item(row)
         metrics: Metrics = {
-            "reward": self.ledger.item(row, REALISED),
+            "reward": realised,
             "regret": self.regret(row),
-            "realised_regret": self.clock.item(row) * optimum.value - self.ledger.item(row, REALISED),
-            "violation": self.ledger.item(row, VIOLATION),
+            "realised_regret": self.clock.item(row) * optimum.value - realised,
+            "violation": self.episodes["violation"].item(row),
             "price_of_fairness": optimum.price_of_fairness,
             "overshoot": list_price * max(0.0, float((latest - optimum.solution).max())),
         }
@@ -224,14 +231,14 @@ class PricingBatch(Batch):
         return metrics
 
     def guard(self, projection: str) -> Guard:
-        return PricingGuard(self, projection)
+        return PricingGuard(self.rules, projection, self.episodes, self.segments, self.history)
+
+    def scene(self, row: int) -> render.Scene:
+        optimum = self.oracle(row) if self.done.item(row) else None
+        return render.Scene(self.problem(row), self.episodes[row], self.segments[row], self.path[row], optimum)
 
     def describe(self, row: int) -> str:
-        from fair_envs.pricing.render import describe
-
-        return describe(self, row)
+        return render.describe(self.scene(row))
 
     def draw(self, figure: "Figure", row: int) -> None:
-        from fair_envs.pricing.render import draw
-
-        draw(self, figure, row)
+        render.draw(figure, self.scene(row))

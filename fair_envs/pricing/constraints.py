@@ -9,6 +9,7 @@ from fair_envs.core.checks import flag, number, one_of, positive, whole_number
 from fair_envs.core.errors import InputError
 from fair_envs.pricing import feasible
 from fair_envs.pricing.rules import Rules
+from fair_envs.pricing.state import SEGMENT
 
 MEMORIES = ("none", "full", "window", "decay")
 MAX_WINDOW = 10_000
@@ -121,8 +122,9 @@ def _refuse_cycles(fault: str, lengths: np.ndarray, names: Sequence[str]) -> Non
 
 
 def _refuse_empty_set(rules: Rules, names: Sequence[str], list_price: float) -> None:
-    least = np.zeros(rules.segments)
-    feasible.raise_to_fit(least, rules.pairs.copy(), rules.terms.copy())
+    segments = np.zeros(rules.segments, SEGMENT)
+    feasible.raise_to_fit(segments, rules.records())
+    least = segments["allowed"]
     if least.max() > rules.max_discount + feasible.ROUNDING:
         raise InputError(
             f"The feasible set is empty: the slacks make {names[int(least.argmax())]!r} pay at most "

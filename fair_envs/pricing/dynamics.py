@@ -1,109 +1,114 @@
-"""The market's transition, over a batch of episodes: each row holds its discounts for a block of periods."""
+"""The market's transition, over a batch of episodes: each row holds its discounts for ``episode.periods`` periods."""
 
 import math
 
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
-from fair_envs.core.old_streams import normal
+from fair_envs.core.state import Record, Records
+from fair_envs.core.streams import NOISE, normal, open_stream
+from fair_envs.pricing.binomial import binomial
+from fair_envs.pricing.curves import mean_demand
 from fair_envs.pricing.instance import CUSTOMERS
-from fair_envs.pricing.memory import CEILING, FLOOR, LATEST, SHORTFALL, charge, remember
-from fair_envs.pricing.sales import binomial
+from fair_envs.pricing.memory import charge, remember
 
-#: fields of ``curves[row, segment]``. A line's demand is LEVEL + SLOPE * discount, and a logit's log odds are.
-#: For a user's curve, LEVEL is its value at the discount about to be played.
-KIND, LEVEL, SLOPE, SPREAD = range(4)
-LINE, LOGIT, GIVEN = range(3)
-#: values of SPREAD, which is otherwise the standard deviation of demand
-BINOMIAL = -1.0
-#: entries of ``money``. With ADDITIVE_NOISE, revenue has the noise of demand, not the price times it.
-LIST_PRICE, UNIT_COST, ADDITIVE_NOISE, DEMAND_SCALE = range(4)
-#: fields of ``ledger[row]``
-EXPECTED, REALISED, VIOLATION, LAST_EXPECTED, PATH_POINTS = range(5)
-LEDGER_FIELDS = 5
 OBSERVATION_BOUND = 10.0
 
 
+@lean_kernel
+def bounded(value: float) -> float:
+    return min(OBSERVATION_BOUND, max(-OBSERVATION_BOUND, value))
+
+
 @inlined
-def _mean_demand(curves: np.ndarray, row: int, i: int, discount: float) -> float:
-    if curves[row, i, KIND] == GIVEN:
-        return curves[row, i, LEVEL]
-    value = curves[row, i, LEVEL] + curves[row, i, SLOPE] * discount
-    return value if curves[row, i, KIND] == LINE else 1 / (1 + math.exp(-value))
+def _observe(observation: np.ndarray, episode: Record, market: Records, settings: Record) -> None:
+    count = len(market)
+    observation[0] = episode.clock / settings.horizon
+    for i, segment in enumerate(market):
+        observation[1 + i] = segment.discount
+        observation[1 + count + i] = min(1.0, segment.floor)
+        observation[1 + 2 * count + i] = max(0.0, segment.ceiling)
+        observation[1 + 3 * count + i] = bounded(segment.demand * settings.demand_scale)
+
+
+@lean_kernel
+def begin(rows: np.ndarray, settings: Records, episodes: Records, segments: Records, observations: np.ndarray) -> None:
+    for row in rows:
+        episode = episodes[row]
+        open_stream(episode, NOISE)
+        episode.expected = episode.realised = episode.violation = 0.0
+        episode.periods, episode.epoch, episode.path_points, episode.path_due = 1, 0, 0, 1
+        for segment in segments[row]:
+            segment.discount = segment.recent_sum = segment.floor = 0.0
+            segment.most, segment.least, segment.ceiling = -np.inf, np.inf, settings[0].max_discount
+        _observe(observations[row], episode, segments[row], settings[0])
+
+
+@inlined
+def _sell(episode: Record, market: Records, settings: Record) -> None:
+    """Draw each segment's mean demand over the step, and book the revenue."""
+    periods, expected, realised = episode.periods, 0.0, 0.0
+    for segment in market:
+        mean = mean_demand(segment.curve, segment.discount)
+        if segment.binomial:
+            sold = binomial(episode.stream, CUSTOMERS * periods, mean) / (CUSTOMERS * periods)
+        else:
+            sold = mean + segment.spread * normal(episode.stream) / math.sqrt(periods)
+        margin = settings.list_price * (1 - segment.discount) - settings.unit_cost
+        segment.demand = sold
+        segment.revenue = margin * mean + (sold - mean) if settings.additive_noise else margin * sold
+        expected, realised = expected + margin * mean, realised + segment.revenue
+    episode.reward, episode.step_expected = periods * realised, periods * expected
+    episode.realised += episode.reward
+    episode.expected += episode.step_expected
+
+
+@lean_kernel
+def _record_path(path: Records, episode: Record, market: Records, until: int) -> None:
+    while episode.path_points < len(path) and path[episode.path_points, 0].period <= until:
+        for i, point in enumerate(path[episode.path_points]):
+            point.discount, point.floor = market[i].discount, market[i].floor
+        episode.path_points += 1
+    episode.path_due = path[min(episode.path_points, len(path) - 1), 0].period
 
 
 @lean_kernel
 def play(
     discounts: np.ndarray,
-    lengths: np.ndarray,
-    curves: np.ndarray,
-    money: np.ndarray,
-    pairs: np.ndarray,
-    terms: np.ndarray,
-    limits: np.ndarray,
-    memory: np.ndarray,
+    all_settings: Records,
+    rules: Records,
+    episodes: Records,
+    segments: Records,
     history: np.ndarray,
-    ledger: np.ndarray,
-    path_periods: np.ndarray,
-    path: np.ndarray,
-    states: np.ndarray,
-    clock: np.ndarray,
-    done: np.ndarray,
-    rewards: np.ndarray,
-    cost: np.ndarray,
-    costs: np.ndarray,
-    revenue: np.ndarray,
-    demand: np.ndarray,
+    path: Records,
     observations: np.ndarray,
 ) -> None:
-    """``path_periods`` ends with the horizon. ``observations`` may have no rows, if the caller writes its own."""
-    segments, horizon, list_price = discounts.shape[1], path_periods[-1], money[LIST_PRICE]
-    for row in range(len(discounts)):
-        if done[row]:
+    """``observations`` may have no rows, if the caller writes its own."""
+    settings = all_settings[0]
+    for row in range(len(episodes)):
+        episode, market = episodes[row], segments[row]
+        if episode.done:
             continue
-        periods, t = lengths[row], clock[row]
-        end, expected, realised = t + periods, 0.0, 0.0
-        for i in range(segments):
-            memory[row, LATEST, i], costs[row, i] = discounts[row, i], 0.0
-            mean, spread = _mean_demand(curves, row, i, discounts[row, i]), curves[row, i, SPREAD]
-            if spread == BINOMIAL:
-                sold = binomial(states, row, CUSTOMERS * periods, mean) / (CUSTOMERS * periods)
-            else:
-                sold = mean + spread * normal(states, row) / math.sqrt(periods)
-            margin = list_price * (1 - discounts[row, i]) - money[UNIT_COST]
-            demand[row, i] = sold
-            revenue[row, i] = margin * mean + (sold - mean) if money[ADDITIVE_NOISE] else margin * sold
-            expected, realised = expected + margin * mean, realised + revenue[row, i]
+        for i, segment in enumerate(market):
+            segment.discount, segment.cost = discounts[row, i], 0.0
+        _sell(episode, market, settings)
 
         # Period by period while the memory still moves; after that every period costs the same.
-        violation, settled = 0.0, False
+        t, end, violation, settled = episode.clock, episode.clock + episode.periods, 0.0, False
         while t < end:
             repeats = end - t if settled else 1
-            violation += repeats * charge(memory, row, pairs, terms)
-            for i in range(segments):
-                costs[row, i] += repeats * list_price * memory[row, SHORTFALL, i]
-            point = int(ledger[row, PATH_POINTS])
-            while point < len(path_periods) and path_periods[point] <= t + repeats:
-                for i in range(segments):
-                    path[row, point, 0, i] = discounts[row, i]
-                    path[row, point, 1, i] = memory[row, FLOOR, i]
-                ledger[row, PATH_POINTS] = point = point + 1
+            violation += repeats * charge(market, rules)
+            for segment in market:
+                segment.cost += repeats * settings.list_price * segment.shortfall
+            if t + repeats >= episode.path_due:
+                _record_path(path[row], episode, market, t + repeats)
             if not settled:
-                moved = remember(memory, history, row, t, pairs, terms, limits)
-                settled = not moved and t - clock[row] >= history.shape[1]
+                moved = remember(market, rules, history[row], t, settings)
+                settled = not moved and t - episode.clock >= history.shape[1]
             t += repeats
 
-        clock[row], done[row] = end, end == horizon
-        rewards[row], cost[row] = periods * realised, list_price * violation
-        ledger[row, LAST_EXPECTED] = periods * expected
-        ledger[row, EXPECTED] += periods * expected
-        ledger[row, REALISED] += rewards[row]
-        ledger[row, VIOLATION] += cost[row]
+        episode.clock, episode.done = end, end == settings.horizon
+        episode.cost = settings.list_price * violation
+        episode.violation += episode.cost
         if len(observations):
-            observations[row, 0] = end / horizon
-            for i in range(segments):
-                scaled = demand[row, i] * money[DEMAND_SCALE]
-                observations[row, 1 + i] = discounts[row, i]
-                observations[row, 1 + segments + i] = min(1.0, memory[row, FLOOR, i])
-                observations[row, 1 + 2 * segments + i] = max(0.0, memory[row, CEILING, i])
-                observations[row, 1 + 3 * segments + i] = min(OBSERVATION_BOUND, max(-OBSERVATION_BOUND, scaled))
+            _observe(observations[row], episode, market, settings)

@@ -11,11 +11,12 @@ from fair_envs.core.batch import Batch
 from fair_envs.core.checks import whole_number
 from fair_envs.core.compiled import lean_kernel
 from fair_envs.core.guard import Guard
+from fair_envs.core.state import Records
 from fair_envs.pricing.batch import PricingBatch
-from fair_envs.pricing.dynamics import DEMAND_SCALE, LIST_PRICE, OBSERVATION_BOUND, UNIT_COST
-from fair_envs.pricing.guard import project_rows
+from fair_envs.pricing.dynamics import OBSERVATION_BOUND, bounded
+from fair_envs.pricing.feasible import project
 from fair_envs.pricing.instance import Instance
-from fair_envs.pricing.memory import LATEST
+from fair_envs.pricing.state import SUMS
 
 DEFAULT_EPOCHS = 32
 FEATURES = 7
@@ -31,51 +32,64 @@ def epoch_ends(horizon: int, epochs: int) -> tuple[int, ...]:
 
 
 @lean_kernel
-def _observe(
-    running: np.ndarray,
+def _raise_discounts(
+    actions: np.ndarray,
+    settings: Records,
+    rules: Records,
+    episodes: Records,
+    segments: Records,
+    ends: np.ndarray,
     discounts: np.ndarray,
-    lengths: np.ndarray,
-    demand: np.ndarray,
-    noise: np.ndarray,
-    money: np.ndarray,
-    clock: np.ndarray,
-    progress: np.ndarray,
-    sums: np.ndarray,
-    observations: np.ndarray,
+) -> None:
+    """Write the next epoch's ``discounts`` and length."""
+    reach = REACH * settings[0].max_discount
+    for row in range(len(episodes)):
+        episode, market = episodes[row], segments[row]
+        if episode.done:
+            episode.periods = 0
+            continue
+        episode.periods = ends[episode.epoch] - episode.clock
+        for i, segment in enumerate(market):
+            segment.proposed = segment.discount + reach * max(actions[row, i], 0.0) ** 2
+        project(market, rules, np.bool_(False))
+        for i, segment in enumerate(market):
+            discounts[row, i] = segment.allowed
+
+
+@lean_kernel
+def _observe(
+    settings: Records, episodes: Records, segments: Records, sums: Records, epochs: int, observations: np.ndarray
 ) -> None:
     """Per segment: the discount, its mean and spread, mean demand, the slope, and marginal revenue with its error."""
-    for row in range(len(running)):
-        if not running[row]:
+    scale, list_margin = settings[0].demand_scale, 1 - settings[0].unit_cost / settings[0].list_price
+    for row in range(len(episodes)):
+        episode = episodes[row]
+        periods, t = episode.periods, episode.clock
+        if not periods:
             continue
-        t, features = clock[row], observations[row]
-        features[0] = progress[row]
-        for i in range(discounts.shape[1]):
-            x, sold, sigma = (
-                discounts[row, i],
-                demand[row, i] * money[DEMAND_SCALE],
-                noise[row, i] * money[DEMAND_SCALE],
-            )
-            sums[row, i, 0] += lengths[row] * x
-            sums[row, i, 1] += lengths[row] * x * x
-            sums[row, i, 2] += lengths[row] * sold
-            sums[row, i, 3] += lengths[row] * x * sold
-            mean_x, mean_sold = sums[row, i, 0] / t, sums[row, i, 2] / t
-            squares = max(0.0, sums[row, i, 1] - t * mean_x * mean_x)
-            ridge = max((sigma / PRIOR_SPREAD) ** 2, 1e-9 * t)
-            slope = (sums[row, i, 3] - t * mean_x * mean_sold + PRIOR_SLOPE * ridge) / (squares + ridge)
-            lever = 1 - money[UNIT_COST] / money[LIST_PRICE] - 2 * x + mean_x
-            marginal, error = slope * lever - mean_sold, sigma * math.sqrt(1 / t + lever * lever / (squares + ridge))
-            values = (
-                x / 0.3,
-                mean_x / 0.3,
-                10 * math.sqrt(squares / t),
-                3 * mean_sold,
-                slope,
-                5 * marginal,
-                10 * error,
-            )
-            for feature in range(FEATURES):
-                features[1 + FEATURES * i + feature] = min(OBSERVATION_BOUND, max(-OBSERVATION_BOUND, values[feature]))
+        episode.epoch += 1
+        observations[row, 0], per_period = episode.epoch / epochs, 1 / t
+        for i, total in enumerate(sums[row]):
+            x, sold, sigma = segments[row, i].discount, segments[row, i].demand * scale, total.noise * scale
+            if episode.epoch == 1:
+                total.x = total.x_squared = total.sold = total.x_sold = 0.0
+            total.x += periods * x
+            total.x_squared += periods * x * x
+            total.sold += periods * sold
+            total.x_sold += periods * x * sold
+            mean_x, mean_sold = total.x / t, total.sold / t
+            squares = max(0.0, total.x_squared - t * mean_x * mean_x)
+            ridge = max((sigma * (1 / PRIOR_SPREAD)) ** 2, 1e-9 * t)
+            per_square = 1 / (squares + ridge)
+            slope = (total.x_sold - t * mean_x * mean_sold + PRIOR_SLOPE * ridge) * per_square
+            lever, first = list_margin - 2 * x + mean_x, 1 + FEATURES * i
+            observations[row, first] = x * (1 / 0.3)
+            observations[row, first + 1] = mean_x * (1 / 0.3)
+            observations[row, first + 2] = 10 * math.sqrt(squares * per_period)
+            observations[row, first + 3] = bounded(3 * mean_sold)
+            observations[row, first + 4] = bounded(slope)
+            observations[row, first + 5] = bounded(5 * (slope * lever - mean_sold))
+            observations[row, first + 6] = bounded(10 * sigma * math.sqrt(per_period + lever * lever * per_square))
 
 
 class EpochsBatch(PricingBatch):
@@ -87,7 +101,7 @@ class EpochsBatch(PricingBatch):
             "epochs", min(DEFAULT_EPOCHS, self.horizon) if epochs is None else epochs, 1, min(self.horizon, 10_000)
         )
         self.step_ends = epoch_ends(self.horizon, count)
-        self.ends = np.array([*self.step_ends, self.horizon])
+        self.ends = np.array(self.step_ends)
 
     # The env checks its keywords against this signature.
     _own, _shared = (list(inspect.signature(each).parameters.values()) for each in (__init__, PricingBatch.__init__))
@@ -98,28 +112,24 @@ class EpochsBatch(PricingBatch):
         return Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, (1 + FEATURES * count,)), Box(-1.0, 1.0, (count,))
 
     def _allocate(self, first: Instance) -> None:
-        self.sums, self.noise_bounds = np.zeros((self.size, len(self.names), 4)), np.zeros((self.size, len(self.names)))
-        self.epoch = np.zeros(self.size, dtype=np.int64)
         super()._allocate(first)
-        self.noise_bounds[1:] = self.noise_bounds[0]
+        self.sums, self.discounts = np.zeros(self.segments.shape, SUMS), np.zeros(self.segments.shape)
+        self.sums["noise"] = self.demand_noise(0)
+        self._no_observations = np.zeros((0, 0), np.float32)
 
-    def load(self, row: int, instance: Instance) -> None:
-        super().load(row, instance)
-        self.noise_bounds[row] = self.demand_noise(row)
+    def _generate(self, row: int) -> None:
+        super()._generate(row)
+        self.sums["noise"][row] = self.demand_noise(row)
 
-    def _observe_start(self, rows: np.ndarray) -> None:
-        self.observations[rows] = self.sums[rows] = self.epoch[rows] = 0
+    def begin(self, rows: np.ndarray) -> None:
+        super().begin(rows)
+        self.observations[rows] = 0
 
     def advance(self) -> None:
-        discounts = self.memory[:, LATEST] + REACH * self.rules.max_discount * np.maximum(self.actions, 0) ** 2
-        project_rows(discounts, self.memory, self.pairs, self.terms, False)
-        running, lengths = ~self.done, self.ends[self.epoch] - self.clock
-        self._play(discounts, lengths, self.observations[:0])
-        self.epoch += running
-        _observe(
-            running, discounts, lengths, self.infos["demand"], self.noise_bounds, self.money, self.clock,
-            self.epoch / len(self.step_ends), self.sums, self.observations,
-        )  # fmt: skip
+        settings, episodes, segments = self.settings, self.episodes, self.segments
+        _raise_discounts(self.actions, settings, self.rule_records, episodes, segments, self.ends, self.discounts)
+        self._play(self.discounts, self._no_observations)
+        _observe(settings, episodes, segments, self.sums, len(self.ends), self.observations)
 
     hold = Batch.hold
 

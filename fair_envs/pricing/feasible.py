@@ -6,61 +6,55 @@ Such a set is a lattice, so it has a greatest point below any other and a least 
 import numpy as np
 
 from fair_envs.core.compiled import lean_kernel
+from fair_envs.core.state import Records
 
-#: columns of ``pairs[rule]`` and of ``terms[rule]``
-PAYER, OTHER = GAIN, OFFSET = 0, 1
 #: A rule broken by less than this is met, so that rounding overrides no action.
 ROUNDING = 1e-12
 
 
 @lean_kernel
-def lower_to_fit(x: np.ndarray, pairs: np.ndarray, terms: np.ndarray) -> None:
+def lower_to_fit(segments: Records, rules: Records) -> None:
     """Bellman and Ford's relaxation, which is right for slacks that break the triangle inequality."""
-    for _ in range(len(x)):
+    for _ in range(len(segments)):
         moved = False
-        for rule in range(len(pairs)):
-            payer, other = pairs[rule, PAYER], pairs[rule, OTHER]
-            if terms[rule, GAIN] * x[other] - terms[rule, OFFSET] > x[payer] + ROUNDING:
-                x[other], moved = (x[payer] + terms[rule, OFFSET]) / terms[rule, GAIN], True
+        for rule in rules:
+            payer, other = segments[rule.payer], segments[rule.other]
+            if rule.gain * other.allowed - rule.offset > payer.allowed + ROUNDING:
+                other.allowed, moved = (payer.allowed + rule.offset) / rule.gain, True
         if not moved:
             break
 
 
 @lean_kernel
-def raise_to_fit(x: np.ndarray, pairs: np.ndarray, terms: np.ndarray) -> None:
-    for _ in range(len(x)):
+def raise_to_fit(segments: Records, rules: Records) -> None:
+    for _ in range(len(segments)):
         moved = False
-        for rule in range(len(pairs)):
-            least = terms[rule, GAIN] * x[pairs[rule, OTHER]] - terms[rule, OFFSET]
-            if least > x[pairs[rule, PAYER]] + ROUNDING:
-                x[pairs[rule, PAYER]], moved = least, True
+        for rule in rules:
+            payer, least = segments[rule.payer], rule.gain * segments[rule.other].allowed - rule.offset
+            if least > payer.allowed + ROUNDING:
+                payer.allowed, moved = least, True
         if not moved:
             break
 
 
 @lean_kernel
-def project(
-    x: np.ndarray,
-    floor: np.ndarray,
-    ceiling: np.ndarray,
-    pairs: np.ndarray,
-    terms: np.ndarray,
-    up: bool,
-    bound: np.ndarray,
-) -> None:
-    """Down or Up, in place. ``bound`` is scratch space, for the least and then the greatest feasible point."""
-    for i in range(len(x)):
-        bound[i] = floor[i]
-    raise_to_fit(bound, pairs, terms)
-    for i in range(len(x)):
-        x[i], bound[i] = bound[i] if x[i] < bound[i] - ROUNDING else x[i], ceiling[i]
-    lower_to_fit(bound, pairs, terms)
-    for i in range(len(x)):
-        x[i] = max(0.0, bound[i]) if x[i] > bound[i] + ROUNDING else x[i]
+def project(segments: Records, rules: Records, up: bool) -> None:
+    """Down or Up, from ``proposed`` to ``allowed``, after clipping to the least and the greatest feasible point."""
+    for segment in segments:
+        segment.allowed = segment.floor
+    raise_to_fit(segments, rules)
+    for segment in segments:
+        if segment.proposed < segment.allowed - ROUNDING:
+            segment.proposed = segment.allowed
+        segment.allowed = segment.ceiling
+    lower_to_fit(segments, rules)
+    for segment in segments:
+        too_high = segment.proposed > segment.allowed + ROUNDING
+        segment.allowed = max(0.0, segment.allowed) if too_high else segment.proposed
     if up:
-        raise_to_fit(x, pairs, terms)
+        raise_to_fit(segments, rules)
     else:
-        lower_to_fit(x, pairs, terms)
+        lower_to_fit(segments, rules)
 
 
 def nearest(target: np.ndarray, weights: np.ndarray, matrix: np.ndarray, bounds: np.ndarray) -> np.ndarray:

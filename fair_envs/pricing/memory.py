@@ -1,90 +1,70 @@
-"""What the fairness rule remembers of earlier periods, and what it charges for this one."""
+"""What the fairness rule remembers of earlier periods, and what it charges for this one.
+
+``market`` is one episode's segments, and ``history`` a ring of its latest periods' discounts.
+"""
 
 import numpy as np
 
-from fair_envs.core.compiled import inlined
-from fair_envs.pricing.feasible import GAIN, OFFSET, OTHER, PAYER
-from fair_envs.pricing.rules import Rules
+from fair_envs.core.compiled import inlined, lean_kernel
+from fair_envs.core.state import Record, Records
 
-#: fields of ``memory[row, field, segment]``: the remembered extremes, the bounds that they put on the next
-#: discount, the latest discount, the sum over the gouging window, and this period's shortfall
-MOST, LEAST, FLOOR, CEILING, LATEST, RECENT_SUM, SHORTFALL = range(7)
-FIELDS = 7
-#: entries of ``limits``; a window of -1 is full memory
-MAX_DISCOUNT, WINDOW, DECAY, TWO_SIDED, GOUGING_CAP, GOUGING_WINDOW = range(6)
+#: a shortfall up to this is rounding, and counts as none
 TOLERANCE = 1e-9
 
 
-def limits_of(rules: Rules) -> np.ndarray:
-    window = -1 if rules.window is None else rules.window
-    return np.array([rules.max_discount, window, rules.decay, rules.two_sided, rules.gouging_cap, rules.gouging_window])
-
-
-def new_memory(size: int, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
-    """``memory``, and ``history``: a ring of the latest periods' discounts."""
-    span = max(rules.window or 0, rules.gouging_window)
-    return np.zeros((size, FIELDS, rules.segments)), np.zeros((size, span, rules.segments))
-
-
-def forget(memory: np.ndarray, rows: np.ndarray, rules: Rules) -> None:
-    memory[rows] = np.array([-np.inf, np.inf, 0, rules.max_discount, 0, 0, 0])[:, None]
-
-
 @inlined
-def charge(memory: np.ndarray, row: int, pairs: np.ndarray, terms: np.ndarray) -> float:
-    """Write how far each ``LATEST`` discount is from being allowed, and return the violation."""
-    for i in range(memory.shape[2]):
-        x = memory[row, LATEST, i]
-        memory[row, SHORTFALL, i] = max(memory[row, FLOOR, i] - x, x - memory[row, CEILING, i])
-    for rule in range(len(pairs)):
-        payer, other = pairs[rule, PAYER], pairs[rule, OTHER]
-        if payer != other:
-            least = terms[rule, GAIN] * memory[row, LATEST, other] - terms[rule, OFFSET]
-            memory[row, SHORTFALL, payer] = max(memory[row, SHORTFALL, payer], least - memory[row, LATEST, payer])
+def charge(market: Records, rules: Records) -> float:
+    """Write how far each discount is from being allowed, and return the violation."""
+    for segment in market:
+        segment.shortfall = max(segment.floor - segment.discount, segment.discount - segment.ceiling)
+    for rule in rules:
+        if rule.payer != rule.other:
+            payer, least = market[rule.payer], rule.gain * market[rule.other].discount - rule.offset
+            payer.shortfall = max(payer.shortfall, least - payer.discount)
     worst = 0.0
-    for i in range(memory.shape[2]):
-        worst = max(worst, memory[row, SHORTFALL, i])
-    return worst if worst > TOLERANCE else 0.0
+    for segment in market:
+        segment.shortfall = segment.shortfall if segment.shortfall > TOLERANCE else min(0.0, segment.shortfall)
+        worst = max(worst, segment.shortfall)
+    return worst
 
 
-@inlined
-def _extreme(history: np.ndarray, row: int, i: int, t: int, window: int, sign: float, known: float, x: float) -> float:
+@lean_kernel
+def _extreme(history: np.ndarray, i: int, t: int, window: int, sign: float, known: float, x: float) -> float:
     """The largest of ``sign * discount`` over the window that ends with x in period t; ``known`` ended in t - 1."""
-    if x >= known or t < window or sign * history[row, (t - window) % history.shape[1], i] < known:
+    if x >= known or t < window or sign * history[(t - window) % len(history), i] < known:
         return max(known, x)
     for period in range(t - window + 1, t):
-        x = max(x, sign * history[row, period % history.shape[1], i])
+        x = max(x, sign * history[period % len(history), i])
         if x == known:
             break
     return x
 
 
 @inlined
-def remember(
-    memory: np.ndarray, history: np.ndarray, row: int, t: int, pairs: np.ndarray, terms: np.ndarray, limits: np.ndarray
-) -> bool:
+def remember(market: Records, rules: Records, history: np.ndarray, t: int, settings: Record) -> bool:
     """Add period t, set the next period's bounds, and say whether a remembered extreme moved."""
-    window, recent, span = int(limits[WINDOW]), int(limits[GOUGING_WINDOW]), history.shape[1]
-    moved = False
-    for i in range(memory.shape[2]):
-        x, most, least = memory[row, LATEST, i], memory[row, MOST, i], memory[row, LEAST, i]
-        if window < 0:
-            most, least = max(most, x) - limits[DECAY], min(least, x) + limits[DECAY]
-        elif window > 0:
-            most = _extreme(history, row, i, t, window, 1.0, most, x)
-            least = -_extreme(history, row, i, t, window, -1.0, -least, -x)
-        moved |= (most != memory[row, MOST, i]) | (least != memory[row, LEAST, i])
-        memory[row, MOST, i], memory[row, LEAST, i] = most, least
-        memory[row, FLOOR, i], memory[row, CEILING, i] = 0.0, limits[MAX_DISCOUNT]
+    window, recent, moved = settings.window, settings.gouging_window, False
+    for i, segment in enumerate(market):
+        x, most, least = segment.discount, segment.most, segment.least
+        if settings.full_memory:
+            most, least = max(most, x) - settings.decay, min(least, x) + settings.decay
+        elif window:
+            most, least = (
+                _extreme(history, i, t, window, 1.0, most, x),
+                -_extreme(history, i, t, window, -1.0, -least, -x),
+            )
+        moved |= (most != segment.most) | (least != segment.least)
+        segment.most, segment.least = most, least
+        segment.floor, segment.ceiling = 0.0, settings.max_discount
         if recent:
-            memory[row, RECENT_SUM, i] += x - (history[row, (t - recent) % span, i] if t >= recent else 0.0)
-            mean_price = 1 - memory[row, RECENT_SUM, i] / min(t + 1, recent)
-            memory[row, FLOOR, i] = max(0.0, 1 - limits[GOUGING_CAP] * mean_price)
-        if span:
-            history[row, t % span, i] = x
-    for rule in range(len(pairs)):
-        payer, other, gain, offset = pairs[rule, PAYER], pairs[rule, OTHER], terms[rule, GAIN], terms[rule, OFFSET]
-        memory[row, FLOOR, payer] = max(memory[row, FLOOR, payer], gain * memory[row, MOST, other] - offset)
-        if limits[TWO_SIDED]:
-            memory[row, CEILING, other] = min(memory[row, CEILING, other], (memory[row, LEAST, payer] + offset) / gain)
+            segment.recent_sum += x - (history[(t - recent) % len(history), i] if t >= recent else 0.0)
+            mean_price = 1 - segment.recent_sum / min(t + 1, recent)
+            segment.floor = max(0.0, 1 - settings.gouging_cap * mean_price)
+        if len(history):
+            history[t % len(history), i] = x
+    for rule in rules:
+        payer, other = market[rule.payer], market[rule.other]
+        payer.floor = max(payer.floor, rule.gain * other.most - rule.offset)
+        if settings.two_sided:
+            other.ceiling = min(other.ceiling, (payer.least + rule.offset) / rule.gain)
     return moved

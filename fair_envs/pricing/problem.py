@@ -24,3 +24,5 @@ class PricingProblem(Problem):
     noiseless: bool
     #: the period in which each epoch ends; empty when a step is one period
     epoch_ends: tuple[int, ...]
+    #: whether mean demand is known to be a share of customers, between 0 and 1
+    demand_is_share: bool = False

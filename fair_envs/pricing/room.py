@@ -24,7 +24,7 @@ def plot(figure: "Figure", results: Mapping[str, Scores]) -> None:
     curves, *panels = figure.subplots(1, count)
     draw_regret_curves(curves, results, log=True)
     for axes, drawing in zip(panels, (draw_paths, draw_region), strict=False):
-        drawing(axes, scores.sample, 0)
+        drawing(axes, scores.sample.scene(0))
         axes.set_title(f"{best}, first episode")
 
 

@@ -1,11 +1,14 @@
 """The fairness rule in discounts, and the projections onto it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fair_envs.core.state import Records
 from fair_envs.pricing import feasible
+from fair_envs.pricing.state import RULE, SEGMENT
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,13 +36,24 @@ class Rules:
     def __post_init__(self) -> None:
         self.pairs.flags.writeable = self.terms.flags.writeable = False
 
+    @cached_property
+    def _records(self) -> Records:
+        records = np.zeros(len(self.pairs), RULE)
+        (records["payer"], records["other"]), (records["gain"], records["offset"]) = self.pairs.T, self.terms.T
+        return records
+
+    def records(self) -> Records:
+        """The rules as kernels read them."""
+        return self._records.copy()
+
     @property
     def slacks(self) -> np.ndarray | None:
         """``slacks[i, j]``: how much more i may pay than j has paid. ``None`` if some rule is not additive."""
-        if (self.terms[:, feasible.GAIN] != 1).any():
+        gain, offset = self.terms.T
+        if (gain != 1).any():
             return None
         slacks = np.full((self.segments, self.segments), np.inf)
-        np.minimum.at(slacks, tuple(self.pairs.T), self.terms[:, feasible.OFFSET])
+        np.minimum.at(slacks, tuple(self.pairs.T), offset)
         return slacks
 
     def down(self, discounts: Any, floor: Any = 0.0, ceiling: Any = np.inf) -> np.ndarray:
@@ -62,6 +76,8 @@ class Rules:
         return np.full(self.segments, values, dtype=np.float64)
 
     def _project(self, discounts: Any, floor: Any, ceiling: Any, up: bool) -> np.ndarray:
-        x, ceiling = self._each(discounts), self._each(ceiling).clip(max=self.max_discount)
-        feasible.project(x, self._each(floor), ceiling, self.pairs.copy(), self.terms.copy(), up, np.empty_like(x))
-        return x.clip(0, self.max_discount)
+        segments = np.zeros(self.segments, SEGMENT)
+        segments["proposed"], segments["floor"] = discounts, floor
+        segments["ceiling"] = np.minimum(ceiling, self.max_discount)
+        feasible.project(segments, self._records, up)
+        return segments["allowed"].clip(0, self.max_discount)

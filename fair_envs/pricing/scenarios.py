@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.checks import finite_array, one_of, only_for, whole_number
+from fair_envs.core.checks import finite_array, only_for, whole_number
 from fair_envs.core.errors import InputError
-from fair_envs.pricing import fitting
-from fair_envs.pricing.dynamics import LINE, LOGIT
+from fair_envs.core.sources import Source
+from fair_envs.pricing import draws, fitting
+from fair_envs.pricing.draws import PEAKS, SLOPES
 from fair_envs.pricing.instance import MAX_SEGMENTS, Instance, Line, segment_names
-from fair_envs.pricing.markets import PEAKS, SLOPES, Drawn, Generated, Market
+from fair_envs.pricing.markets import Drawn, Market
 
 DEFAULT_SCENARIO = "linear"
 DEFAULT_SEGMENTS = 3
@@ -20,8 +21,16 @@ SCENARIOS = {
     "thesis-example": "the two quadratic costs of the thesis's section 4.3.3",
     "logit": "demand that is not linear, drawn anew each episode",
     "fish": "real: whiting at the Fulton market, sold to two groups of buyers",
+    "curved": "demand curves of widely varied shapes, sizes and best prices, drawn anew each episode",
+    "fish-markets": "real: markets drawn around the fit of fish, in thousands of dollars",
 }
+#: the scenarios that take any number of segments
+TIERED = ("linear", "logit", "curved")
 FISH_NOTE = "fish: table fish of Wooldridge's Introductory Econometrics (K. Graddy's data), in dollars and pounds."
+FISH_MARKETS_NOTE = (
+    "fish-markets: drawn around a fit to the table fish of Wooldridge's Introductory Econometrics (K. Graddy's data). "
+    "Prices are dollars a pound, demand thousands of pounds, and revenue thousands of dollars."
+)
 CURVATURE = (2 * SLOPES[0], 2 * SLOPES[1])
 #: On this narrower range of prices, every logit that can be drawn has revenue curved within these bounds.
 LOGIT_MIN_PRICE, LOGIT_CURVATURE = 0.65, (1.4, 8.9)
@@ -66,9 +75,25 @@ def _drawn(name: str, segments: int | None, peaks: Any, slopes: Any, binomial: b
     instance = Instance(
         [Line.from_peak(*each) for each in highest.T], names, noise=None if binomial else 0.05, curvature=bounds
     )
-    if name == "logit":  # its lines only stand in until the first draw
-        instance = Instance([Line(1.2, -1)] * count, names, 1.0, LOGIT_MIN_PRICE, curvature=LOGIT_CURVATURE)
-    return Drawn(instance, name, tier_slacks(count), LOGIT if name == "logit" else LINE, fixed)
+    if name != "linear":  # the lines only stand in until the first draw
+        lowest, bounds = (
+            (LOGIT_MIN_PRICE, LOGIT_CURVATURE) if name == "logit" else (draws.CURVED_MIN_PRICE, draws.BENDS)
+        )
+        instance = Instance([Line(1.2, -1)] * count, names, 1.0, lowest, curvature=bounds)
+    return Drawn(instance, name, tier_slacks(count), given=fixed)
+
+
+def _fish_markets() -> Market:
+    fits, (list_price, min_price) = _fish(), draws.FISH_PRICES
+    best = np.array([fit.line.best_price() for fit in fits])
+    sold = np.array([fit.line(price) / 1000 for fit, price in zip(fits, best, strict=True)])
+    # A line that sells q at its best price p has revenue curved by 2 q / p, in the price.
+    ends = zip(draws.FISH_SIZES, reversed(draws.FISH_BEST_PRICES), strict=True)
+    flattest, steepest = (2 * list_price**2 * size * sold / price for size, price in ends)
+    lines = [Line(2 * quantity, -quantity / price) for quantity, price in zip(sold, best, strict=True)]
+    names, noise = [fit.name for fit in fits], [fit.noise / 1000 for fit in fits]
+    instance = Instance(lines, names, list_price, min_price, 0.0, noise, (flattest.min(), steepest.max()))
+    return Drawn(instance, "fish-markets", None, (FISH_MARKETS_NOTE,), given=np.array([best, sold]))
 
 
 def _fixed(name: str) -> Market:
@@ -82,29 +107,29 @@ def _fixed(name: str) -> Market:
 
 
 def make_market(
-    scenario: Any,
-    table: tuple[Any, ...] | None,
+    source: Source[Instance],
     prices: dict[str, Any],
     segments: int | None,
     peaks: Any,
     slopes: Any,
     binomial: bool,
 ) -> Market:
-    """``table`` is (data, columns, where), and ``prices`` the three arguments that only a fitted market takes."""
+    """``prices`` are the three arguments that only a fitted market takes."""
     segments = None if segments is None else whole_number("segments", segments, 1, MAX_SEGMENTS)
-    own = table is not None or isinstance(scenario, Instance) or callable(scenario)
-    name = "custom" if own else one_of("scenario", scenario, SCENARIOS)
+    name, table = source.name, source.table
     only_for("the linear scenario", name == "linear", peaks=peaks, slopes=slopes)
     only_for("fish and data=; an Instance has its own", name == "fish" or table is not None, **prices)
     if table is not None:
         fits, notes = fitting.fit_table(*table)
         market = fitting.fitted_market(fits, name, notes, **prices)
-    elif own:
-        market = Market(scenario) if isinstance(scenario, Instance) else Generated(scenario)
+    elif source.instance is not None:
+        market = Market(source.instance)
     elif name == "fish":
         market = fitting.fitted_market(_fish(), name, (FISH_NOTE,), **prices)
+    elif name == "fish-markets":
+        market = _fish_markets()
     else:
-        market = _drawn(name, segments, peaks, slopes, binomial) if name in ("linear", "logit") else _fixed(name)
+        market = _drawn(name, segments, peaks, slopes, binomial) if name in TIERED else _fixed(name)
     if segments not in (None, len(market.instance.names)):
         raise InputError(f"segments={segments}, but this market has {len(market.instance.names)}. Leave segments out.")
     return market

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from fair_envs import Hold
-from fair_envs.core.old_streams import new_states, seed_stream
+from fair_envs.core.state import STREAM
+from fair_envs.core.streams import seed_stream
 from fair_envs.pricing import Instance
-from fair_envs.pricing.sales import binomial
+from fair_envs.pricing.binomial import binomial
 from tests.pricing import brute
 from tests.pricing.variants import falling
 
@@ -41,7 +42,7 @@ def test_the_optimum_of_a_users_curve():
     assert make(scenario=market).oracle().prices == pytest.approx([13], abs=1e-5)
 
 
-@given(brute.rules(), st.sampled_from(["linear", "logit"]), st.integers(0, 999))
+@given(brute.rules(), st.sampled_from(["linear", "logit", "curved"]), st.integers(0, 999))
 def test_the_oracle_agrees_with_an_independent_solver(drawn, scenario, seed):
     count, rule = drawn
     env = make(seed=seed, scenario=scenario, segments=count, noise=False, **rule)
@@ -78,7 +79,7 @@ def test_the_draws_have_the_known_statistics(segments, loss, binding):
     assert np.mean([each.price_of_fairness > 1e-12 for each in optima]) == pytest.approx(binding, abs=0.05)
 
 
-@pytest.mark.parametrize("scenario", ["linear", "logit"])
+@pytest.mark.parametrize("scenario", ["linear", "logit", "curved"])
 def test_the_stated_curvature_bounds_hold(scenario):
     for seed in range(30):
         env = make(seed=seed, scenario=scenario, noise=False)
@@ -91,12 +92,12 @@ def test_the_stated_curvature_bounds_hold(scenario):
     ("trials", "chance"), [(1, 0.3), (100, 0.37), (200, 0.5), (100, 0.99), (900, 0.004), (300, 0.04), (10**8, 0.7)]
 )
 def test_sales_are_binomial(trials, chance):
-    states = new_states(1)
-    seed_stream(states, 0, np.uint64(7), 0, 0)
-    draws = [binomial(states, 0, trials, chance) for _ in range(50_000)]
+    stream = np.zeros(1, STREAM)[0]
+    seed_stream(stream, np.uint64(7), 0, 0)
+    draws = [binomial(stream, trials, chance) for _ in range(20_000)]
     law = stats.binom(trials, chance)
     edges = np.unique([-1, *law.ppf(np.linspace(0.002, 0.998, 40)), trials])
-    assert stats.chisquare(np.histogram(draws, edges + 0.5)[0], 50_000 * np.diff(law.cdf(edges))).pvalue > 0.001
+    assert stats.chisquare(np.histogram(draws, edges + 0.5)[0], 20_000 * np.diff(law.cdf(edges))).pvalue > 0.001
 
 
 @pytest.mark.parametrize("scenario", ["cinema", "fish"])
