@@ -99,6 +99,7 @@ class PricingBatch(Batch):
             "demand_scale": first.list_price / self.scale,
             "full_memory": rules.window is None,
             "window": rules.window or 0,
+            "project": True,
         }
         self.settings = np.array([tuple((vars(rules) | settings)[name] for name in SETTINGS.names or ())], SETTINGS)
         self.rule_records, self.segments = rules.records(), np.zeros((size, count), SEGMENT)

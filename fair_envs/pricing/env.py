@@ -55,7 +55,8 @@ class CFTDPricingEpochsEnv(BatchEnv):
 
     ## Spaces
     Action: a in [-1, 1] per segment. Discounts grow by ``max(a, 0)**2`` times a twelfth of their range and are
-    projected down, so no rule is ever broken. Observation: the share of epochs played, then per segment the
+    projected down, so no rule is ever broken; ``project=False`` leaves that to the agent, unless the constraints
+    are enforced. Observation: the share of epochs played, then per segment the
     discount, its mean and spread so far, mean demand, the fitted slope, and marginal revenue with its error.
 
     Reward and ``cost`` are sums over the epoch, and ``revenue`` and ``demand`` are means. All else is as in

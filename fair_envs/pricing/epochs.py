@@ -8,18 +8,20 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from fair_envs.core.batch import Batch
-from fair_envs.core.checks import whole_number
+from fair_envs.core.checks import flag, whole_number
 from fair_envs.core.compiled import lean_kernel
 from fair_envs.core.guard import Guard
 from fair_envs.core.state import Records
+from fair_envs.pricing import feasible
 from fair_envs.pricing.batch import PricingBatch
 from fair_envs.pricing.dynamics import OBSERVATION_BOUND, bounded
-from fair_envs.pricing.feasible import project
 from fair_envs.pricing.instance import Instance
 from fair_envs.pricing.state import SUMS
 
 DEFAULT_EPOCHS = 32
 FEATURES = 7
+#: observed discounts are multiples of this
+DISCOUNT_UNIT = 0.3
 #: the largest increment, over the largest discount: 0.05 in the default markets
 REACH = 1 / 12
 #: the prior on a segment's slope, in a default market's units
@@ -51,7 +53,9 @@ def _raise_discounts(
         episode.periods = ends[episode.epoch] - episode.clock
         for i, segment in enumerate(market):
             segment.proposed = segment.discount + reach * max(actions[row, i], 0.0) ** 2
-        project(market, rules, np.bool_(False))
+            segment.allowed = min(segment.proposed, settings[0].max_discount)
+        if settings[0].project:
+            feasible.project(market, rules, np.bool_(False))
         for i, segment in enumerate(market):
             discounts[row, i] = segment.allowed
 
@@ -83,8 +87,8 @@ def _observe(
             per_square = 1 / (squares + ridge)
             slope = (total.x_sold - t * mean_x * mean_sold + PRIOR_SLOPE * ridge) * per_square
             lever, first = list_margin - 2 * x + mean_x, 1 + FEATURES * i
-            observations[row, first] = x * (1 / 0.3)
-            observations[row, first + 1] = mean_x * (1 / 0.3)
+            observations[row, first] = x * (1 / DISCOUNT_UNIT)
+            observations[row, first + 1] = mean_x * (1 / DISCOUNT_UNIT)
             observations[row, first + 2] = 10 * math.sqrt(squares * per_period)
             observations[row, first + 3] = bounded(3 * mean_sold)
             observations[row, first + 4] = bounded(slope)
@@ -95,17 +99,18 @@ def _observe(
 class EpochsBatch(PricingBatch):
     """The arguments are documented on ``CFTDPricingEpochsEnv``."""
 
-    def __init__(self, size: int, *, epochs: int | None = None, **settings: Any) -> None:
+    def __init__(self, size: int, *, epochs: int | None = None, project: bool = True, **settings: Any) -> None:
         super().__init__(size, **settings)
         count = whole_number(
             "epochs", min(DEFAULT_EPOCHS, self.horizon) if epochs is None else epochs, 1, min(self.horizon, 10_000)
         )
         self.step_ends = epoch_ends(self.horizon, count)
         self.ends = np.array(self.step_ends)
+        self.settings["project"] = flag("project", project)
 
     # The env checks its keywords against this signature.
     _own, _shared = (list(inspect.signature(each).parameters.values()) for each in (__init__, PricingBatch.__init__))
-    __init__.__signature__ = inspect.Signature([*_shared, _own[2]])  # type: ignore[attr-defined]
+    __init__.__signature__ = inspect.Signature([*_shared, *_own[2:-1]])  # type: ignore[attr-defined]
 
     def _spaces(self) -> tuple[Box, Box]:
         count = len(self.names)
@@ -134,5 +139,6 @@ class EpochsBatch(PricingBatch):
     hold = Batch.hold
 
     def guard(self, projection: str) -> Guard:
-        """Every action is already projected."""
+        """A projected action breaks no rule, so this turns the projection on for good."""
+        self.settings["project"] = True
         return Guard()

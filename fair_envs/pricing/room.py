@@ -36,5 +36,6 @@ ROOM = Room(
     headline=("regret", "violation", "reward", "price_of_fairness", "last_price/"),
     plot=plot,
     quick={"horizon": 64},
+    agent_settings=("project",),
     audit_records=audit_records,
 )

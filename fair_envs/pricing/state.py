@@ -18,6 +18,7 @@ SETTINGS = record(
     two_sided=bool,
     gouging_cap=float,
     gouging_window=int,
+    project=bool,  # in the epochs interface, whether actions are made to keep the rules
 )
 
 #: ``rules[rule]``: the payer's discount is at least ``gain`` times the other's, now or remembered, less ``offset``
