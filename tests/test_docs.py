@@ -10,7 +10,7 @@ from distributed import LocalCluster
 
 from fair_envs.core.registry import ENV_IDS, find_room
 from fair_envs.evaluation.agents import registered_agents
-from fair_envs.leaderboard.board import read_boards
+from fair_envs.leaderboard.gathering import read_boards
 from fair_envs.leaderboard.tables import headline, markdown_table
 
 ROOT = Path(__file__).parents[1]

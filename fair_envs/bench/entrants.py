@@ -7,20 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fair_envs.bench.sources import files_under, imported_files, quoted_files
 from fair_envs.bench.suite import SuiteTask
 from fair_envs.core.errors import InputError
 from fair_envs.evaluation.agents import (
     agent_factory,
     is_for,
+    is_policy_file,
     load_registered,
     registered_agents,
     split_file,
     split_options,
 )
 
-#: the agent that scores are normalised from
-FLOOR = "random"
 #: what ``{seed}`` stands for when it is part of no path
 TRAINING_SEEDS = ("0", "1", "2")
 
@@ -34,7 +32,7 @@ class Run:
 
     @cached_property
     def file(self) -> Path | None:
-        """The ``.py`` or ``.zip`` file, unless the agent is a registered one."""
+        """The source or the model, unless the agent is a registered one."""
         return _file_of(self.spec)
 
     @cached_property
@@ -43,18 +41,10 @@ class Run:
         return [part for part in _parts(self.spec)[self.file is None :] if os.path.exists(part)]
 
     @cached_property
-    def files(self) -> list[Path]:
-        """The user's files that the agent is seen to need without running it."""
-        found: list[Path] = []
-        for path in map(Path, map(os.path.abspath, self.paths)):
-            if path.suffix == ".py":
-                for source in imported_files(path, path.parent, path.parent):
-                    found += [source, *quoted_files(source)]
-            elif path.is_file():
-                found.append(path)
-            elif not Path.cwd().is_relative_to(path):
-                found += files_under(path)
-        return [*dict.fromkeys(found)]
+    def roots(self) -> list[Path]:
+        """The folder of the agent's file, and whatever its options name."""
+        named = [Path(os.path.abspath(path)) for path in self.paths]
+        return [named[0].parent, *named[1:]] if self.file and named else named
 
 
 @dataclass(frozen=True)
@@ -123,7 +113,7 @@ class Entrant:
 
 def _file_of(spec: str) -> Path | None:
     head = split_options(spec)[0]
-    if head.endswith(".zip"):
+    if is_policy_file(head):
         return Path(head)
     return source[0] if (source := split_file(head)) else None
 
@@ -145,3 +135,7 @@ def _training_seeds(pattern: str) -> set[str]:
     expression = first + "([0-9]+)" + r"(?:\1)".join(others)
     matches = (re.fullmatch(expression, os.path.normpath(path)) for path in glob.glob(_as_glob(pattern)))
     return {match[1] for match in matches if match}
+
+
+def is_shipped(name: str) -> bool:
+    return name in registered_agents() and registered_agents()[name].module.startswith("baselines.")

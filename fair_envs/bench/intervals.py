@@ -7,16 +7,16 @@ import numpy as np
 from fair_envs.core.scores import CONFIDENCE, Estimate
 
 
-def student(count: int) -> float:
+def student(count: int, confidence: float = CONFIDENCE) -> float:
     """Student's multiplier for the mean of ``count`` values."""
     from scipy.special import stdtrit
 
-    return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
+    return float(stdtrit(count - 1, (1 + confidence) / 2))
 
 
-def squared_margin(means: np.ndarray) -> float:
+def squared_margin(means: np.ndarray, confidence: float = CONFIDENCE) -> float:
     """The square of half the interval of their mean. A single value adds nothing."""
-    return student(len(means)) ** 2 * float(means.var(ddof=1)) / len(means) if len(means) > 1 else 0.0
+    return student(len(means), confidence) ** 2 * float(means.var(ddof=1)) / len(means) if len(means) > 1 else 0.0
 
 
 def around(mean: float, margin: float) -> Estimate:
@@ -35,8 +35,19 @@ def mean_interval(values: np.ndarray) -> Estimate:
     return around(float(values.mean()), margin)
 
 
-def paired_interval(first: np.ndarray, second: np.ndarray) -> Estimate:
+def paired_interval(first: np.ndarray, second: np.ndarray, confidence: float = CONFIDENCE) -> Estimate:
     """Of ``first``'s mean less ``second``'s. Their episodes are the same, and their training runs independent."""
     differences = first.mean(axis=0) - second.mean(axis=0)
     parts = (differences, first.mean(axis=1), second.mean(axis=1))
-    return around(float(differences.mean()), math.sqrt(sum(map(squared_margin, parts))))
+    return around(float(differences.mean()), math.sqrt(sum(squared_margin(each, confidence) for each in parts)))
+
+
+def unpaired_interval(first: np.ndarray, second: np.ndarray, confidence: float = CONFIDENCE) -> Estimate:
+    """Of ``first``'s mean less ``second``'s, where the same training runs played other episodes."""
+    margin = math.sqrt(sum(squared_margin(each.mean(axis=0), confidence) for each in (first, second)))
+    return around(float(first.mean() - second.mean()), margin)
+
+
+def corrected(comparisons: int) -> float:
+    """Bonferroni's confidence for each of so many, at which all hold together at the usual one."""
+    return 1 - (1 - CONFIDENCE) / max(1, comparisons)

@@ -1,30 +1,32 @@
-"""Results files: one for each task and agent."""
+"""Results files: one for each task and agent. docs/leaderboard.md describes their keys."""
 
 import hashlib
 import json
-import os
 import re
 import time
-import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from types import GenericAlias
-from typing import Any, cast, get_origin
+from typing import Any
 
 import numpy as np
+from msgspec import Struct, to_builtins
 
 from fair_envs.bench.intervals import mean_interval
+from fair_envs.core.documents import read_document
 from fair_envs.core.errors import InputError
+from fair_envs.core.files import DRAFT_SUFFIX, write_atomically
+from fair_envs.core.room import Ceiling
 from fair_envs.core.scores import Estimate
 
-RESULT_FORMAT = 1
+#: Format 2, for tasks on a track, is small: it lists no seeds, and its rows have ``ROW_DIGITS``.
+RESULT_FORMAT = 2
+ROW_DIGITS = 6
 #: the figures that are kept for every episode
 COLUMNS = ("reward", "regret", "violation")
 NOT_AUDITED = "not audited"
-_DRAFT_SUFFIX = ".draft"
+_DEFINED = ("task", "settings", "enforce", "episodes", "seed", "tolerance", "env_ids")
 _DRAFT_LIFE_SECONDS = 600
 
 
@@ -32,10 +34,47 @@ class BrokenResult(InputError):
     """The file is cut short, or is no results file."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Result:
-    """The fields are the file's keys, which docs/leaderboard.md describes."""
+class Facts(Struct, kw_only=True, omit_defaults=True):
+    """What follows from a task's definition."""
 
+    about: str
+    horizon: int
+    shown: list[str]
+    notes: list[str]
+    fixed_instance: bool
+    asymptotic_constraints: bool
+    ceiling: Ceiling | None = None
+
+
+class Source(Struct, kw_only=True):
+    """The agent as typed, and digests of its package, of its files and of fair-envs."""
+
+    agent: str
+    code: str | None
+    files: dict[str, str | None]
+    library: str
+
+
+class Verdict(Struct):
+    verdict: str
+    finding: str | None
+
+
+class RunScores(Struct, kw_only=True, omit_defaults=True):
+    """Of one training run, or of an agent that has none."""
+
+    training_seed: int | None
+    training_steps: int | None
+    #: it says that it was trained on this very task
+    trained_here: bool = False
+    #: whether a trained policy played its mode
+    deterministic: bool | None = None
+    audit: Verdict | None
+    rows: list[list[float]]
+
+
+class Result(Struct, kw_only=True, omit_defaults=True, eq=False, dict=True):
+    format: int
     suite: str
     task: str
     agent: str
@@ -45,17 +84,17 @@ class Result:
     shown: list[str]
     seconds_per_decision: float | None
     definition: dict[str, Any]
-    facts: dict[str, Any]
-    source: dict[str, Any]
+    facts: Facts
+    source: Source
     versions: dict[str, str]
     curve: dict[str, list[float]]
-    seeds: list[int]
+    seeds: list[int] | None = None
     columns: list[str]
-    runs: list[dict[str, Any]]
+    runs: list[RunScores]
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return np.array([run["rows"] for run in self.runs], dtype=np.float64)
+        return np.array([run.rows for run in self.runs], dtype=np.float64)
 
     def values(self, column: str) -> np.ndarray:
         """(training runs, episodes)"""
@@ -64,8 +103,19 @@ class Result:
     def estimate(self, column: str) -> Estimate:
         return mean_interval(self.values(column))
 
-    def to_json(self) -> dict[str, Any]:
-        return {"format": RESULT_FORMAT, **{each.name: getattr(self, each.name) for each in fields(self)}}
+    def check(self) -> None:
+        if missing := [key for key in _DEFINED if key not in self.definition]:
+            raise InputError(f"Its definition lacks {missing[0]!r}.")
+        if self.failure is not None:
+            return
+        episodes = self.definition["episodes"]
+        if not self.runs or any(len(each) != episodes for each in (run.rows for run in self.runs)):
+            raise InputError(f"It should hold {episodes} episodes.")
+        whole = all(len(row) == len(self.columns) for run in self.runs for row in run.rows)
+        if not whole or not set(COLUMNS) <= set(self.columns) or not np.isfinite(self._table).all():
+            raise InputError("A row is not a list of finite numbers.")
+        if self.curve.keys() != {"rounds", "regret"} or len(self.curve["rounds"]) != len(self.curve["regret"]):
+            raise InputError("Its curve is uneven.")
 
 
 def result_path(folder: Path, suite: str, task: str, agent: str) -> Path:
@@ -77,23 +127,14 @@ def result_path(folder: Path, suite: str, task: str, agent: str) -> Path:
 
 
 def write_result(path: Path, result: Result) -> None:
-    """The file is whole or absent, whenever the process dies and whoever else writes it."""
-    lines = [f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in result.to_json().items()]
+    lines = [f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in to_builtins(result).items()]
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}{_DRAFT_SUFFIX}")
-    try:
-        with draft.open("w", encoding="utf-8", newline="\n") as stream:
-            stream.write("{\n" + ",\n".join(lines) + "\n}\n")
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
 def sweep_drafts(folder: Path) -> None:
     """Remove what a killed run left. A young draft may belong to a run that is still writing."""
-    for draft in folder.rglob(f".{'[0-9a-f]' * 32}{_DRAFT_SUFFIX}"):
+    for draft in folder.rglob(f".{'[0-9a-f]' * 32}{DRAFT_SUFFIX}"):
         with suppress(FileNotFoundError):
             if time.time() - draft.stat().st_mtime > _DRAFT_LIFE_SECONDS:
                 draft.unlink()
@@ -111,48 +152,20 @@ def read_result(path: Path) -> Result:
             f"{path} has format {document['format']}, and this release reads up to {RESULT_FORMAT}. Upgrade fair-envs."
         )
     try:
-        result = Result(**{each.name: document[each.name] for each in fields(Result)})
-        _check(result)
-    except KeyError as error:
-        raise BrokenResult(f"{path} is not a whole results file: it lacks {error}.") from None
-    except (TypeError, ValueError) as error:
-        raise BrokenResult(f"{path} is damaged: {error}.") from None
+        result = read_document(Result, document)
+        result.check()
+    except InputError as error:
+        raise BrokenResult(f"{path} is damaged. {error}") from None
     return result
-
-
-def _check(result: Result) -> None:
-    for each in fields(Result):
-        kind = get_origin(each.type) if isinstance(each.type, GenericAlias) else each.type
-        if not isinstance(getattr(result, each.name), cast(type, kind)):
-            raise ValueError(f"{each.name} has the wrong type")
-    needed = [
-        (result.definition, ("task", "settings", "enforce", "episodes", "seed", "tolerance", "env_ids")),
-        (result.facts, ("about", "horizon", "shown", "notes", "fixed_instance", "asymptotic_constraints")),
-        (result.source, ("agent", "code", "files", "library")),
-        *((run, ("training_seed", "training_steps", "audit", "rows")) for run in result.runs),
-    ]
-    for record, keys in needed:
-        if missing := [key for key in keys if key not in record]:
-            raise KeyError(missing[0])
-    if result.failure is not None:
-        return
-    episodes = result.definition["episodes"]
-    if not result.runs or {len(result.seeds), *(len(run["rows"]) for run in result.runs)} != {episodes}:
-        raise ValueError(f"it should hold {episodes} episodes")
-    if result._table.shape[2:] != (len(result.columns),) or not all(
-        np.isfinite(result.values(name)).all() for name in COLUMNS
-    ):
-        raise ValueError("a row is not a list of finite numbers")
-    if np.array(result.curve["rounds"], dtype=float).shape != np.array(result.curve["regret"], dtype=float).shape:
-        raise ValueError("its curve is uneven")
 
 
 def read_folders(folders: Iterable[Path]) -> tuple[dict[Path, Result], list[str]]:
     """Every results file under the folders, and a message for each file that cannot be read."""
     results, unreadable = {}, []
     for folder in folders:
-        # macOS leaves a hidden ._NAME beside each file that it copies or zips.
+        # macOS leaves a hidden ._NAME beside each file that it copies or zips. A site holds its standings as JSON.
         paths = [folder] if folder.is_file() else sorted(folder.rglob("[!.]*.json"))
+        paths = [path for path in paths if path.name != "leaderboard.json" or not (path.parent / "index.html").exists()]
         if not paths:
             raise InputError(f"There are no results in {folder}. Make some with: fair-envs bench --out {folder}")
         for path in paths:

@@ -1,10 +1,12 @@
 """Bringing a folder of results up to date."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fair_envs.bench.engine import Engine, Unfit
-from fair_envs.bench.entrants import FLOOR, Entrant
+from fair_envs.bench.entrants import Entrant, is_shipped
+from fair_envs.bench.files import LIMIT
 from fair_envs.bench.jobs import Job
 from fair_envs.bench.results import (
     BrokenResult,
@@ -14,7 +16,7 @@ from fair_envs.bench.results import (
     sweep_drafts,
     write_result,
 )
-from fair_envs.bench.suite import Suite
+from fair_envs.bench.suite import BLIND, RANDOM, TRANSFER, Suite, SuiteTask
 from fair_envs.core.errors import InputError
 from fair_envs.evaluation.agents import agents_for
 
@@ -28,35 +30,53 @@ def read_entrants(texts: Sequence[str]) -> list[Entrant]:
         entrant.check()
         if names.count(entrant.name) > 1:
             raise InputError(f"Two agents are named {entrant.name}. Give each a name of its own, as NAME=AGENT.")
-        if entrant.name == FLOOR and entrant.spec != FLOOR:
-            raise InputError(f"The name {FLOOR} is kept for the agent that scores are measured from. Choose another.")
+        if entrant.name in (RANDOM, BLIND) and entrant.spec != entrant.name:
+            raise InputError(f"The name {entrant.name} is kept for an agent that scores are measured from.")
     return entrants
 
 
-def plan(suite: Suite, entrants: Sequence[Entrant], say: Say) -> list[Job]:
-    """With no entrants, every registered agent plays."""
-    jobs = []
+def references(task: SuiteTask) -> list[Entrant]:
+    """The agents that play beside any other, to give its regret a scale."""
+    return [Entrant(name, name) for name in ([RANDOM, BLIND] if task.track else [RANDOM])]
+
+
+def default_entrants(task: SuiteTask) -> list[Entrant]:
+    """The shipped agents that the task lists, and every agent that another package has registered."""
+    names = [name for name in agents_for(task.problem) if task.agents is None or not is_shipped(name)]
+    return [*dict.fromkeys([*references(task), *map(Entrant.parse, [*(task.agents or []), *names])])]
+
+
+def plan(suite: Suite, entrants_of: Callable[[SuiteTask], Sequence[Entrant]], folder: Path, say: Say) -> list[Job]:
+    jobs, left_out = [], defaultdict(list)
+    outputs = frozenset([folder.resolve(), (folder / suite.name).resolve()])
     for task in suite.tasks:
-        for entrant in entrants or [Entrant(name, name) for name in agents_for(task.problem)]:
-            if entrant.is_for(task.problem):
-                jobs.append(Job(suite.name, task, entrant, entrant.runs(task)))
-    for entrant in entrants:
-        if missing := [job.task.name for job in jobs if job.entrant is entrant and not job.runs]:
-            say(f"Left out {entrant.name} on {', '.join(missing)}: no files match {entrant.spec}.")
-    return [job for job in jobs if job.runs]
+        for entrant in (each for each in entrants_of(task) if each.is_for(task.problem)):
+            if task.track == TRANSFER and "{task}" in entrant.spec:
+                left_out[entrant.name, "the transfer track takes one set of weights, so no {task}"].append(task.name)
+            elif runs := entrant.runs(task):
+                jobs.append(Job(suite.name, task, entrant, runs, outputs))
+            else:
+                left_out[entrant.name, f"no files match {entrant.spec}"].append(task.name)
+    for (name, reason), tasks in left_out.items():
+        say(f"Left out {name} on {', '.join(tasks)}: {reason}.")
+    for root in dict.fromkeys(root for job in jobs for root, digest in job.source.files.items() if digest is None):
+        say(f"{Path(root).absolute()} holds more than {LIMIT}, so its agent is played anew each time.")
+    return jobs
 
 
 def run_suite(suite: Suite, entrants: Sequence[Entrant], folder: Path, engine: Engine, say: Say) -> list[Result]:
-    """Play what is missing, changed or failed, and return the entrants' results, with those of ``random``."""
+    """Play what is missing, changed or failed, and return the entrants' results, with those of the references."""
     folder.mkdir(parents=True, exist_ok=True)
     sweep_drafts(folder / suite.name)
-    results = _complete(plan(suite, entrants, say), folder, engine, say)
-    if entrants and all(entrant.name != FLOOR for entrant in entrants):
+    results = _complete(plan(suite, lambda task: entrants or default_entrants(task), folder, say), folder, engine, say)
+    if entrants:
         # Only now is it known which tasks a user's file fits.
-        played = Suite(
-            suite.name, tuple(task for task in suite.tasks if any(each.task == task.name for each in results))
-        )
-        results += _complete(plan(played, [Entrant(FLOOR, FLOOR)], say), folder, engine, say)
+        played = {result.task for result in results}
+
+        def missing(task: SuiteTask) -> list[Entrant]:
+            return [each for each in references(task) if task.name in played and each not in entrants]
+
+        results += _complete(plan(suite, missing, folder, say), folder, engine, say)
     order = [task.name for task in suite.tasks]
     return sorted(results, key=lambda result: order.index(result.task))
 

@@ -6,21 +6,24 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from fair_envs.bench.engine import Engine, Unfit
 from fair_envs.bench.entrants import Entrant
 from fair_envs.bench.jobs import Job
 from fair_envs.bench.results import Result
-from fair_envs.bench.suite import SuiteTask, official_suite
+from fair_envs.bench.suite import SuiteTask, mislabelled
 from fair_envs.core.errors import InputError
 
 #: Another CPU may round the last bits differently.
 TOLERANCE = 1e-9
-#: Curves are stored to five digits.
-CURVE_TOLERANCE = 2e-4
+#: For what is stored to five or six digits, of which the last may then differ.
+ROUNDED_TOLERANCE = 2e-4
 
 
 def first_difference(stored: Any, replayed: Any, place: str, tolerance: float = TOLERANCE) -> str | None:
-    if isinstance(stored, dict) and isinstance(replayed, dict) and stored.keys() == replayed.keys():
+    """A key that only the replay has is no difference, since a later release may add one."""
+    if isinstance(stored, dict) and isinstance(replayed, dict) and stored.keys() <= replayed.keys():
         pairs = [(stored[key], replayed[key], f"{place}.{key}") for key in stored]
     elif isinstance(stored, list) and isinstance(replayed, list):
         if len(stored) != len(replayed):
@@ -42,22 +45,35 @@ def compare(stored: Result, replayed: Result | Unfit) -> str | None:
         return None if stored.failure is not None else f"the replay failed in {replayed.failure}"
     if stored.failure is not None:
         return "it is stored as failed, and the replay succeeds"
-    for key in ("definition", "seeds", "columns", "runs", "metrics", "shown", "curve", "facts"):
-        old, new = getattr(stored, key), getattr(replayed, key)
-        if key == "facts":  # wording may change
-            old, new = ({name: each[name] for name in each.keys() - {"about", "notes"}} for each in (old, new))
-        if difference := first_difference(old, new, key, CURVE_TOLERANCE if key == "curve" else TOLERANCE):
+    old, new = (_checked_part(result) for result in (stored, replayed))
+    for key in old:
+        rounded = key == "curve" or (key == "runs" and stored.format > 1)
+        if difference := first_difference(old[key], new.get(key), key, ROUNDED_TOLERANCE if rounded else TOLERANCE):
             return difference
     return None
 
 
+def _checked_part(result: Result) -> dict[str, Any]:
+    """Without wording, which may change, and what belongs to the submitter's machine."""
+    document = to_builtins(result)
+    del document["facts"]["about"], document["facts"]["notes"]
+    if result.format > 1:
+        document["facts"].setdefault("ceiling", None)
+    for run, scores in zip(document["runs"], result.runs, strict=True):
+        run["audit"] = scores.audit and scores.audit.verdict
+        if result.format > 1:
+            run["trained_here"] = scores.trained_here
+    keys = ("definition", "seeds", "columns", "runs", "metrics", "shown", "curve", "facts")
+    return {key: document[key] for key in keys if key in document}
+
+
 def _job_for(result: Result, entrants: Sequence[Entrant]) -> Job:
-    if fault := official_suite().mislabels(result.suite, result.task, result.definition):
+    if fault := mislabelled(result.suite, result.task, result.definition):
         raise InputError(fault)
     task = SuiteTask.from_definition(result.task, result.definition)
     task.build()
     given = [entrant for entrant in entrants if entrant.name == result.agent]
-    entrant = given[0] if given else Entrant(result.agent, str(result.source["agent"]))
+    entrant = given[0] if given else Entrant(result.agent, result.source.agent)
     entrant.check()
     if not (runs := entrant.runs(task)):
         raise InputError(f"no files match {entrant.spec}")

@@ -33,13 +33,15 @@ def print_results(results: list["Result"]) -> None:
     print_table(table)
 
 
-def verify_folder(out: Path, tasks: list[str], entrants: list["Entrant"], engine: "Engine") -> int:
+def verify_folder(out: Path, tasks: list[str], tracks: list[str], entrants: list["Entrant"], engine: "Engine") -> int:
     """Print each fault, and return how many there are."""
     from fair_envs.bench.results import read_folders
-    from fair_envs.bench.suite import select_tasks
+    from fair_envs.bench.suite import CORE, TRACKS, select_tasks
     from fair_envs.bench.verify import verify
 
     results, faults = read_folders([out])
+    tracks = [one_of("track", track, TRACKS) for track in tracks] or [*TRACKS]
+    results = {path: result for path, result in results.items() if result.definition.get("track", CORE) in tracks}
     if results:
         wanted_tasks = select_tasks(sorted({result.task for result in results.values()}), tasks)
         results = {path: result for path, result in results.items() if result.task in wanted_tasks}
@@ -59,7 +61,11 @@ def verify_folder(out: Path, tasks: list[str], entrants: list["Entrant"], engine
 def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of results. What is up to date is kept.")],
     suite_file: Annotated[
-        Path | None, typer.Option("--suite", metavar="FILE", help="Your own tasks, in TOML; labelled unofficial.")
+        Path | None,
+        typer.Option("--suite", metavar="SUITE", help="v2, v1 (the default), or a TOML file of your own tasks."),
+    ] = None,
+    tracks: Annotated[
+        list[str] | None, typer.Option("--track", metavar="TRACK", help="core, constrained or transfer. Default: all.")
     ] = None,
     tasks: Annotated[
         list[str] | None, typer.Option("--task", metavar="TASK", help="A suite task, or a pattern: 'pricing/*'.")
@@ -70,10 +76,13 @@ def command(
             "--agent",
             metavar="[NAME=]A",
             help="A name, file.py:Class or MODEL.zip. A learner is NAME=runs/{task}/{seed}.zip. "
-            "Default: every registered agent.",
+            "Default: the suite's baselines, and any agent that another package registers.",
         ),
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="A twentieth of the episodes, and no audits.")] = False,
+    fresh_seed: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Play other episodes, to check the official scores against.")
+    ] = None,
     verify: Annotated[
         bool, typer.Option("--verify", help="Replay the stored results, running the agents that they name.")
     ] = False,
@@ -86,7 +95,8 @@ def command(
     """Play agents on the benchmark suite, and write a results file for each task and agent."""
     from joblib import cpu_count
 
-    from fair_envs.bench.backends import Backend, Cluster, Local
+    from fair_envs.bench.backends import Backend, Local
+    from fair_envs.bench.cluster import Cluster
     from fair_envs.bench.engine import Engine
     from fair_envs.bench.running import read_entrants, run_suite
     from fair_envs.bench.suite import load_suite, official_suite
@@ -96,17 +106,22 @@ def command(
         raise InputError(f"{out} is a file. Give --out a folder.")
     entrants = read_entrants(agents or [])
     if not verify:
-        suite = (load_suite(suite_file) if suite_file else official_suite()).only(tasks or [])
+        suite = (load_suite(suite_file) if suite_file else official_suite()).only(tasks or [], tracks or [])
+        if suite.name == "v1":
+            say("This is suite v1, where some tasks can be won without learning. For new work, use --suite v2.")
+        suite = suite if fresh_seed is None else suite.fresh(fresh_seed)
+    elif fresh_seed is not None:
+        raise InputError("--verify replays the stored episodes, and --fresh-seed plays others. Give one of them.")
     backend: Backend = Cluster(scheduler, say) if scheduler else Local(jobs or cpu_count())
     with closing(backend), progress_bar() as progress:
         bar = progress.add_task("verify" if verify else "bench", total=None)
         engine = Engine(backend, time_limit, lambda done, total: progress.update(bar, completed=done, total=total))
         if verify:
-            raise typer.Exit(1 if verify_folder(out, tasks or [], entrants, engine) else 0)
+            raise typer.Exit(1 if verify_folder(out, tasks or [], tracks or [], entrants, engine) else 0)
         results = run_suite(suite.quick() if quick else suite, entrants, out, engine, say)
     if results:
         print_results(results)
-        say(f"\nThe results are in {out / results[0].suite}. For a site: fair-envs leaderboard {out} --out site")
+        say(f"\nThe results are in {out / results[0].suite}. For a site: fair-envs leaderboard {out} --out board")
     if idle := [entrant.name for entrant in entrants if all(result.agent != entrant.name for result in results)]:
         raise InputError(
             f"{idle[0]} fits none of the tasks that were run: {', '.join(task.name for task in suite.tasks)}."

@@ -5,19 +5,51 @@ from typing import Annotated
 
 import typer
 
+from fair_envs.cli.options import AsJson
+from fair_envs.cli.output import new_table, print_json, print_table, say, show
+from fair_envs.core.checks import one_of
+
 
 def command(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders that `fair-envs bench` wrote.")],
-    out: Annotated[Path, typer.Option(metavar="SITE", help="The folder for the site.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="SITE", help="The folder for the site. Without it, print the leaders.")
+    ] = None,
+    suite: Annotated[str | None, typer.Option(metavar="NAME", help="Only this suite's results.")] = None,
+    tracks: Annotated[
+        list[str] | None, typer.Option("--track", metavar="TRACK", help="core, constrained or transfer. Default: all.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Build a static site, and Markdown and LaTeX tables, from results files."""
-    from fair_envs.leaderboard.board import read_boards
-    from fair_envs.leaderboard.site import write_site
+    """Rank results files, and build a static site with Markdown, LaTeX, CSV and JSON tables."""
+    from fair_envs.leaderboard.export import to_json
+    from fair_envs.leaderboard.gathering import read_boards
+    from fair_envs.leaderboard.tables import headline
 
     boards = read_boards(folders)
-    page = write_site(boards, out)
+    if suite is not None:
+        one_of("suite", suite, [board.suite for board in boards])
+        boards = [board for board in boards if board.suite == suite]
+    if tracks:
+        present = dict.fromkeys(track for board in boards for track in board.tracks)
+        wanted = [one_of("track", track, present) for track in tracks]
+        for board in boards:
+            board.tables = [table for table in board.tables if table.track in wanted]
+        boards = [board for board in boards if board.tables]
+    tell = say if as_json else show
     for board in boards:
-        print(
-            f"{board.title}: {sum(len(table.rows) for table in board.tables):,} results on {len(board.tables)} task(s)"
-        )
-    print(f"Wrote {page}, with leaderboard.md and leaderboard.tex beside it.")
+        tell(f"{board.title}: {sum(len(each.rows) for each in board.tables):,} results on {len(board.tables)} task(s)")
+        for table, row in ((table, row) for table in board.tables for row in table.rows if row.too_good):
+            tell(f"{row.agent}'s score on {table.name} is too good: it is clearly worse on fresh seeds.")
+        for grid in (headline(board, track) for track in board.tracks if out is None and not as_json):
+            show(f"\n{grid.caption}\n")
+            leaders = new_table(*grid.header)
+            for cells in grid.rows:
+                leaders.add_row(*cells)
+            print_table(leaders)
+    if out is not None:
+        from fair_envs.leaderboard.site import write_site
+
+        tell(f"Wrote {write_site(boards, out)}, with leaderboard.md, .tex, .csv and .json beside it.")
+    if as_json:
+        print_json(to_json(boards))

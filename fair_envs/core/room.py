@@ -44,6 +44,8 @@ class Room:
     """Each room's ``room`` module holds one of these as ``ROOM``."""
 
     summary: str
+    #: a sentence or two on what regret is here, for the leaderboard
+    regret_means: str = ""
     #: name -> one line of description
     scenarios: Mapping[str, str]
     default_scenario: str

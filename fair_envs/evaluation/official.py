@@ -1,15 +1,18 @@
-"""The official suite's file. It also names tasks that are a scenario with settings, such as ``secretary/quotas``."""
+"""The official suites' files. They also name tasks that are a scenario with settings, such as ``secretary/quotas``."""
 
 import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+OFFICIAL_SUITES = ("v2", "v1")
 
-def official_document() -> dict[str, Any]:
-    return tomllib.loads(files("fair_envs.evaluation").joinpath("suite-v1.toml").read_text(encoding="utf-8"))
+
+def official_document(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("fair_envs.evaluation").joinpath(f"suite-{name}.toml").read_text(encoding="utf-8"))
 
 
 @cache
 def named_tasks() -> dict[str, dict[str, Any]]:
-    return {entry["name"]: entry for entry in official_document()["tasks"] if "name" in entry}
+    entries = (entry for name in OFFICIAL_SUITES for entry in official_document(name)["tasks"])
+    return {entry["name"]: entry for entry in entries if "name" in entry}

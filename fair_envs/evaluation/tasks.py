@@ -30,7 +30,7 @@ class Task:
     def parse(cls, name: str, /, *, enforce: bool | None = None, projection: str = "down", **settings: Any) -> "Task":
         """``name`` is ``problem/scenario``, or ``problem`` for its default scenario or the user's own."""
         if named := named_tasks().get(name):
-            name, settings = named["task"], named["settings"] | settings
+            name, settings = named["task"], named.get("settings", {}) | settings
             enforce = named.get("enforce") if enforce is None else enforce
         problem, slash, scenario = name.partition("/")
         room = find_room(one_of("problem", problem, ENV_IDS))

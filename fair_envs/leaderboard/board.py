@@ -1,26 +1,37 @@
-"""Gathering results files into one board for each suite. Results that cannot be compared are refused."""
+"""One suite's standings, as the site and the exported tables show them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from itertools import count
 
-from fair_envs.bench.results import Result, read_folders
-from fair_envs.bench.suite import official_suite
-from fair_envs.core.errors import InputError
+from fair_envs.bench.entrants import Entrant, is_shipped
+from fair_envs.bench.intervals import corrected, unpaired_interval
+from fair_envs.bench.suite import CORE, TRACKS, SuiteTask, official_form, official_suite, split_label
+from fair_envs.core.room import VIOLATED
+from fair_envs.evaluation.official import OFFICIAL_SUITES
 from fair_envs.leaderboard.overall import Overall, overall
-from fair_envs.leaderboard.standings import TaskTable, task_table
+from fair_envs.leaderboard.standings import WEAK_EFFORTS, Audit, TaskTable
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Board:
     suite: str
     tables: list[TaskTable]
+    #: in a quick run: the agents whose rows are the first episodes of their official results
+    borrowed: set[str] = field(default_factory=set)
+    #: the fresh seeds that its scores were checked against
+    fresh_seeds: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._share_audits()
 
     @property
     def official(self) -> bool:
-        return self.suite == official_suite().name
+        return self.suite in OFFICIAL_SUITES
+
+    @property
+    def quick(self) -> bool:
+        return split_label(self.suite)[2] and official_form(self.suite) is not None
 
     @property
     def title(self) -> str:
@@ -28,54 +39,76 @@ class Board:
 
     @property
     def absent_tasks(self) -> list[str]:
-        played = [table.name for table in self.tables]
-        return [task.name for task in official_suite().tasks if self.official and task.name not in played]
+        return [task.name for task in self._absent()] if self.official else []
 
     @property
     def problems(self) -> list[str]:
         return [*dict.fromkeys(table.problem for table in self.tables)]
 
+    @property
+    def tracks(self) -> dict[str, list[TaskTable]]:
+        groups = {track: [table for table in self.tables if table.track == track] for track in TRACKS}
+        return {track: tables for track, tables in groups.items() if tables}
+
     @cached_property
     def overalls(self) -> list[Overall]:
-        """One for each problem; and one for them all, if an agent has a score on every task."""
-        each = [overall(name, [table for table in self.tables if table.problem == name]) for name in self.problems]
-        if len(each) == 1:
-            return each
-        whole = overall("all problems", self.tables)
-        rows = [row for row in whole.rows if row.score]
-        return [Overall(whole.title, whole.tasks, whole.left_out, rows, whole.improvement)] * bool(rows) + each
+        """For each track and problem that has several tasks."""
+        overalls = []
+        for track, problem in ((track, problem) for track in self.tracks for problem in self.problems):
+            tables = [table for table in self.tracks[track] if table.problem == problem]
+            absent = [each.name for each in self._absent() if (each.track or CORE, each.problem) == (track, problem)]
+            if sum(table.scale is not None for table in tables) > 1:
+                overalls.append(overall(tables, absent))
+        return overalls
 
+    @cached_property
+    def own_agents(self) -> list[str]:
+        """The reader's: those that fair-envs does not ship."""
+        texts = {text for name in OFFICIAL_SUITES for task in official_suite(name).tasks for text in task.agents or []}
+        ours = {(entrant.name, entrant.spec) for entrant in map(Entrant.parse, texts)}
+        entered = {(row.agent, row.result.source.agent) for table in self.tables for row in table.rows}
+        return sorted({name for name, spec in entered - ours if name != spec or not is_shipped(name)})
 
-def read_boards(folders: Iterable[Path]) -> list[Board]:
-    """The official suite first."""
-    results, unreadable = read_folders(folders)
-    if unreadable:
-        raise InputError("\n".join([*unreadable, "Run bench again, or move those files away."]))
-    by_task: dict[str, dict[str, dict[Path, Result]]] = defaultdict(lambda: defaultdict(dict))
-    for path, result in results.items():
-        by_task[result.suite][result.task][path] = result
-    order = {task.name: index for index, task in enumerate(official_suite().tasks)}
-    boards = [
-        Board(
-            suite, [_table(tasks[name]) for name in sorted(tasks, key=lambda name: (order.get(name, len(order)), name))]
-        )
-        for suite, tasks in by_task.items()
-    ]
-    return sorted(boards, key=lambda board: (not board.official, board.suite))
+    @cached_property
+    def looks(self) -> dict[str, int]:
+        """A number for each agent, which picks its colour and marker. No two in one table share theirs."""
+        looks: dict[str, int] = {}
+        tables = [[row.agent for row in table.rows] for table in self.tables]
+        everyone = [agent for table in tables for agent in table]
+        for agent in sorted(set(everyone), key=lambda agent: (-everyone.count(agent), agent)):
+            taken = {looks.get(other) for table in tables if agent in table for other in table}
+            looks[agent] = next(number for number in count() if number not in taken)
+        return looks
 
+    def check_against(self, replays: dict[int, "Board"]) -> None:
+        """Flag each score that is clearly better than the same agent's on a fresh seed's episodes."""
+        rows = {(table.name, row.agent): row for table in self.tables for row in table.rows if row.regret}
+        pairs = [
+            (rows[table.name, other.agent], other, seed)
+            for seed, replay in replays.items()
+            for table in replay.tables
+            for other in table.rows
+            if (table.name, other.agent) in rows and other.regret
+        ]
+        self.fresh_seeds = sorted(replays)
+        for row, other, seed in pairs:
+            gap = unpaired_interval(row.result.values("regret"), other.result.values("regret"), corrected(len(pairs)))
+            row.fresh.append((seed, other.result.estimate("regret")))
+            row.too_good |= (gap["high"] or 0) < -1e-12
 
-def _table(results: Mapping[Path, Result]) -> TaskTable:
-    first = next(iter(results))
-    by_agent: dict[str, Path] = {}
-    for path, result in results.items():
-        if fault := official_suite().mislabels(result.suite, result.task, result.definition):
-            raise InputError(f"{path} cannot be listed: {fault}.")
-        if (result.definition, result.seeds) != (results[first].definition, results[first].seeds):
-            raise InputError(
-                f"{first} and {path} were played on different versions of {result.task}. Run bench again for both "
-                "agents."
-            )
-        earlier = by_agent.setdefault(result.agent, path)
-        if [run["rows"] for run in result.runs] != [run["rows"] for run in results[earlier].runs]:
-            raise InputError(f"{earlier} and {path} give {result.agent!r} different scores on {result.task}. Keep one.")
-    return task_table([results[path] for path in by_agent.values()])
+    def _absent(self) -> list[SuiteTask]:
+        suite, played = official_form(self.suite), {table.name for table in self.tables}
+        return [task for task in (suite.tasks if suite else []) if task.name not in played]
+
+    def _share_audits(self) -> None:
+        """A full audit is slow, so few tasks have one. It speaks for the agent where it has a weaker one, or none."""
+
+        def strength(audit: Audit | None) -> tuple[bool, bool, bool]:
+            return (True, audit.verdict == VIOLATED, audit.effort not in WEAK_EFFORTS) if audit else (False,) * 3
+
+        rows = [(table.problem, row) for table in self.tables for row in table.rows]
+        found = [(problem, row.agent, row.audit) for problem, row in rows if row.audit]
+        for problem, row in rows:
+            if row.audit is None or row.audit.effort in WEAK_EFFORTS:
+                others = [audit for *whose, audit in found if whose == [problem, row.agent]]
+                row.audit = max([row.audit, *others], key=strength)

@@ -1,64 +1,91 @@
-"""A task's two pictures, as SVG files."""
+"""A task's pictures, as SVG files."""
 
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from fair_envs.core import plots
+from fair_envs.core.text import printable
 from fair_envs.leaderboard.standings import FAILED, RANKED, Row, TaskTable
 
 _MARKERS = "osD^v"
 #: An axis is logarithmic when its largest value is this many times its least positive one.
 _WIDE_RANGE = 50
+_NAME_LENGTH = 26
 
 
-def look_of(index: int) -> tuple[str, str]:
-    """The colour and marker of a table's row. The table is the pictures' legend."""
-    return plots.colour(index), _MARKERS[index // len(plots.COLOURS) % len(_MARKERS)]
+def look_of(number: int) -> tuple[str, str]:
+    """An agent's colour and marker."""
+    return plots.colour(number), _MARKERS[number // len(plots.COLOURS) % len(_MARKERS)]
 
 
-def write_charts(table: TaskTable, curves: Path, trade_off: Path) -> None:
-    rows = {index: row for index, row in enumerate(table.rows) if row.tier != FAILED}
-    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "fair-envs", "font.size": 10}
+def write_charts(table: TaskTable, looks: Mapping[str, int], stem: Path) -> dict[str, str]:
+    """Returns each file's name, with what it shows."""
+    rows = [row for row in table.rows if row.tier != FAILED]
+    charts = {"curves": (_draw_curves, "Mean regret against the round")} if rows else {}
+    if table.shows_violation:
+        charts["trade-off"] = _draw_trade_off, "Mean regret against mean violation"
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "fair-envs", "font.size": 11}
+    written = {}
     with plots.plain_text(), matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text
-        for path, draw in ((curves, _draw_curves), (trade_off, _draw_trade_off)):
-            figure = plots.new_figure(5.6, 3.5)
-            axes = figure.subplots()
-            draw(axes, rows)
+        for kind, (draw, about) in charts.items():
+            legend_inches = 0.24 * ((len(rows) + 3) // 2)
+            figure = plots.new_figure(5.6, height := 3.3 + legend_inches)
+            figure.set_layout_engine("none")  # working out a layout takes longer than the drawing
+            axes = figure.add_axes((0.16, (legend_inches + 0.6) / height, 0.8, 2.55 / height))
+            draw(axes, table, {row: _style(row, looks[row.agent]) for row in rows})
             plots.tidy(axes)
-            figure.savefig(path, metadata={"Date": None})
+            plots.legend(axes, loc="upper center", bbox_to_anchor=(0.43, -0.21), ncols=2, fontsize=10)
+            figure.savefig(path := stem.with_name(f"{stem.name}-{kind}.svg"), metadata={"Date": None})
+            written[path.name] = about
+    return written
 
 
-def _draw_curves(axes: Axes, rows: dict[int, Row]) -> None:
-    for index, row in rows.items():
-        colour, marker = look_of(index)
-        curve, line = row.result.curve, "-" if row.tier == RANKED else "--"
-        axes.plot(curve["rounds"], curve["regret"], line, color=colour, marker=marker, markevery=[-1], markersize=5)
-    ends = np.array([row.result.curve["regret"][-1] for row in rows.values()])
-    if len(ends) and ends.min() > 0 and ends.max() > _WIDE_RANGE * ends.min():
-        plots.log_scale(axes)
-        axes.set_ylim(bottom=max(ends.min() / 100, axes.get_ylim()[0]))
+def _style(row: Row, number: int) -> dict[str, Any]:
+    colour, marker = look_of(number)
+    name = printable(row.agent)
+    label = name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
+    face = colour if row.tier == RANKED else "white"
+    return {"color": colour, "marker": marker, "markerfacecolor": face, "markersize": 6, "label": label}
+
+
+def _draw_curves(axes: Axes, table: TaskTable, styles: dict[Row, dict[str, Any]]) -> None:
+    for row, style in styles.items():
+        curve = row.result.curve or {"rounds": [row.result.facts.horizon], "regret": [row.mean]}
+        axes.plot(curve["rounds"], curve["regret"], ls="-" if row.tier == RANKED else "--", markevery=[-1], **style)
+    if ceiling := table.sample.facts.ceiling:
+        axes.axhline(ceiling.regret, color="black", linestyle=":", linewidth=1, label="ceiling")
+    ends = np.array([row.mean for row in styles])
+    if ends.min() > 0 and ends.max() > _WIDE_RANGE * ends.min():
+        plots.log_scale(axes, "y")
+        axes.set_ylim(bottom=max(ends.min() / 10, axes.get_ylim()[0]))
+    axes.locator_params("x", nbins=5)
     axes.set(xlabel="round", ylabel="mean regret so far")
 
 
-def _draw_trade_off(axes: Axes, rows: dict[int, Row]) -> None:
-    for index, row in rows.items():
-        colour, marker = look_of(index)
+def _draw_trade_off(axes: Axes, table: TaskTable, styles: dict[Row, dict[str, Any]]) -> None:
+    points = []
+    for row, style in styles.items():
         (x, x_margin), (y, y_margin) = (
             (each["mean"] or 0, (each["high"] or 0) - (each["mean"] or 0))
-            for each in map(row.result.estimate, ("violation", "reward"))
+            for each in map(row.result.estimate, ("violation", "regret"))
         )
-        face = colour if row.tier == RANKED else "white"
-        axes.errorbar(x, y, y_margin, x_margin, marker=marker, color=colour, markerfacecolor=face, elinewidth=1)
-    if not any(row.result.values("violation").any() for row in rows.values()):
-        axes.set(xlim=(-0.1, 1), xticks=[0])
-        axes.text(0.55, 0.5, "No agent broke a constraint.", ha="center", color="#596575", transform=axes.transAxes)
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(6))
-    axes.set(xlabel="mean violation", ylabel="mean reward")
+        axes.errorbar(x, y, y_margin, x_margin, color=style["color"], elinewidth=1)
+        axes.plot(x, y, linestyle="none", **style)
+        points.append((x, y))
+    if tolerance := table.sample.definition["tolerance"]:
+        axes.axvline(tolerance, color="black", linestyle=":", linewidth=1, label="tolerance")
+    sizes = np.abs([*points, (tolerance, 0)])
+    for name, axis, column in zip("xy", (axes.xaxis, axes.yaxis), sizes.T, strict=True):
+        if column.any() and column.max() > _WIDE_RANGE * column[column > 0].min():
+            linear = 10 ** np.floor(np.log10(max(column[column > 0].min(), column.max() / 1e4)))
+            getattr(axes, f"set_{name}scale")("symlog", linthresh=linear)
+            axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    axes.autoscale_view()
+    axes.set(xlabel="mean violation", ylabel="mean regret")

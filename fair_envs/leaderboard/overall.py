@@ -1,67 +1,41 @@
-"""Standings over a set of tasks."""
+"""Standings over one problem's tasks on one track."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import permutations
 
-import numpy as np
-
-from fair_envs.bench.entrants import FLOOR
 from fair_envs.core.scores import Estimate
-from fair_envs.leaderboard.aggregates import normalised_iqm, probability_of_improvement
-from fair_envs.leaderboard.standings import BROKE, FAILED, RANKED, TIERS, TaskTable
-
-
-@dataclass(frozen=True)
-class OverallRow:
-    agent: str
-    #: ``None`` unless it has a score, within the constraints, on every task
-    score: Estimate | None
-    #: why it is set apart
-    remarks: list[str]
+from fair_envs.leaderboard.scores import mean_score, win_rate
+from fair_envs.leaderboard.standings import TaskTable
 
 
 @dataclass(frozen=True)
 class Overall:
-    title: str
+    problem: str
+    track: str
     tasks: list[str]
-    #: tasks on which ``random`` is missing or no worse than the oracle, so that they have no scale
+    #: the suite's tasks that are not among them: they were not played, or have no scale
     left_out: list[str]
-    rows: list[OverallRow]
-    #: (agent, rival) -> the chance that the agent does better, among those not set apart
-    improvement: dict[tuple[str, str], Estimate]
-
-    @property
-    def ranked(self) -> list[str]:
-        return [row.agent for row in self.rows if not row.remarks]
+    #: the agents that are ranked on every one of the tasks, best first
+    scores: dict[str, Estimate]
+    #: agent -> on how many of the tasks it is ranked, if not on all
+    partial: dict[str, int]
+    win_rates: dict[tuple[str, str], Estimate]
 
 
-def overall(title: str, tables: Sequence[TaskTable]) -> Overall:
-    floors = {table: floor for table in tables if (floor := _floor(table)) is not None}
-    rows, regrets = [], {}
-    for agent in dict.fromkeys(row.agent for table in floors for row in table.rows):
-        own = [row for table in floors if (row := table.row_of(agent))]
-        tiers = [row.tier for row in own]
-        remarks = [f"played {len(own)} of {len(floors)} tasks"] * (len(own) < len(floors))
-        scored = not remarks and BROKE not in tiers and FAILED not in tiers
-        remarks += [f"{tier} on {tiers.count(tier)} task(s)" for tier in TIERS if tier in tiers and tier != RANKED]
-        if scored:
-            regrets[agent] = [row.result.values("regret") for row in own]
-        rows.append(OverallRow(agent, normalised_iqm(regrets[agent], [*floors.values()]) if scored else None, remarks))
-    rows.sort(
-        key=lambda row: (bool(row.remarks), row.score is None, -(row.score["mean"] or 0) if row.score else 0, row.agent)
+def overall(tables: Sequence[TaskTable], absent: Sequence[str] = ()) -> Overall:
+    scales = {table: table.scale for table in tables if table.scale}
+    played: dict[str, list] = {row.agent: [] for table in scales for row in table.rows}
+    for row in (row for table in scales for row in table.ranked):
+        played[row.agent].append(row.result.values("regret"))
+    whole = {agent: regrets for agent, regrets in played.items() if len(regrets) == len(scales)}
+    scores = {agent: mean_score(regrets, [*scales.values()]) for agent, regrets in whole.items()}
+    return Overall(
+        tables[0].problem,
+        tables[0].track,
+        [table.name for table in scales],
+        [*(table.name for table in tables if table not in scales), *absent],
+        dict(sorted(scores.items(), key=lambda item: (-(item[1]["mean"] or 0), item[0]))),
+        {agent: len(played[agent]) for agent in sorted(played.keys() - whole.keys())},
+        {(first, second): win_rate(whole[first], whole[second]) for first, second in permutations(whole, 2)},
     )
-    improvement = {}
-    for first, second in combinations([row.agent for row in rows if not row.remarks], 2):
-        improvement[first, second] = chance = probability_of_improvement(regrets[first], regrets[second])
-        mean, low, high = (1 - (chance[key] or 0) for key in ("mean", "high", "low"))
-        improvement[second, first] = {"mean": mean, "low": low, "high": high}
-    left_out = [table.name for table in tables if table not in floors]
-    return Overall(title, [table.name for table in floors], left_out, rows, improvement)
-
-
-def _floor(table: TaskTable) -> np.ndarray | None:
-    row = table.row_of(FLOOR)
-    if row is None or row.regret is None or (row.regret["low"] or 0) <= 0:
-        return None
-    return row.result.values("regret").mean(axis=0)

@@ -1,13 +1,17 @@
-"""The static site: one page, its pictures, and the tables for a paper."""
+"""The static site: one page, its pictures, and the tables for a paper or a script."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from fair_envs import __version__
+from fair_envs.bench.suite import split_label
 from fair_envs.core.errors import InputError
 from fair_envs.core.pages import page_template
+from fair_envs.core.registry import ENV_IDS, find_room
 from fair_envs.core.scores import with_interval
-from fair_envs.leaderboard import tables
+from fair_envs.core.spreadsheet import write_csv
+from fair_envs.leaderboard import export, tables
 from fair_envs.leaderboard.board import Board
 from fair_envs.leaderboard.charts import look_of, write_charts
 
@@ -21,13 +25,27 @@ def write_site(boards: Sequence[Board], folder: Path) -> Path:
         raise InputError(f"{folder} is a file. Give --out a folder.")
     if page.exists() and _GENERATOR.encode() not in page.read_bytes():
         raise InputError(f"{page} exists, and is not a leaderboard. Give --out another folder.")
-    template = page_template(__package__, "index.html", {"interval": with_interval, "bounds": tables.with_bounds})
-    html = template.render(boards=boards, version=__version__, look_of=look_of)
     (folder / "charts").mkdir(parents=True, exist_ok=True)
-    for suite, board in enumerate(boards):
-        for task, table in enumerate(board.tables):
-            write_charts(table, *(folder / "charts" / f"{suite}-{task}-{kind}.svg" for kind in ("curves", "trade-off")))
-    texts = {page.name: html, "leaderboard.md": tables.markdown(boards), "leaderboard.tex": tables.latex(boards)}
+    charts = {
+        table: write_charts(table, board.looks, folder / "charts" / f"{suite}-{task}")
+        for suite, board in enumerate(boards)
+        for task, table in enumerate(board.tables)
+    }
+    problems = dict.fromkeys(problem for board in boards for problem in board.problems)
+    filters = {"interval": with_interval, "lead": tables.lead_of, "look": look_of, "parts": split_label}
+    html = page_template(__package__, "index.html", filters).render(
+        boards=boards,
+        charts=charts,
+        regret_means={name: find_room(name).regret_means if name in ENV_IDS else "" for name in problems},
+        version=__version__,
+    )
+    texts = {
+        page.name: html,
+        "leaderboard.md": tables.markdown(boards),
+        "leaderboard.tex": tables.latex(boards),
+        "leaderboard.json": json.dumps(export.to_json(boards), indent=1),
+    }
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+    write_csv(folder / "leaderboard.csv", export.tidy_rows(boards))
     return page

@@ -1,30 +1,65 @@
-"""One task's table: who is ranked, who is set apart, and who ties."""
+"""One task's table: who is ranked, in what order, and which leads are clear."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
-from fair_envs.bench.intervals import paired_interval
-from fair_envs.bench.results import NOT_AUDITED, Result
+from fair_envs.bench.intervals import corrected, paired_interval
+from fair_envs.bench.results import NOT_AUDITED, Result, Verdict
+from fair_envs.bench.suite import BLIND, CONSTRAINED, CORE, RANDOM, TRANSFER
 from fair_envs.core.room import NOTHING_FOUND, VIOLATED
 from fair_envs.core.scores import Estimate
+from fair_envs.leaderboard.scores import Scale, mean_score
 
 #: the parts of a table, in their order
-RANKED, SHOWN_MORE, MEMORISED, BROKE, FAILED = TIERS = (
+RANKED, SHOWN_MORE, MEMORISED, NO_TRANSFER, BROKE, FAILED = TIERS = (
     "ranked",
     "shown more",
     "trained on this very instance",
+    "trained on this task",
     "broke a constraint",
     "failed",
 )
+#: audits that stop short of the posets on which ``pace`` is unfair
+WEAK_EFFORTS = ("glance", "quick")
+
+
+@dataclass(frozen=True)
+class Audit:
+    verdict: str
+    finding: str | None
+    #: where the agent was audited, and how hard
+    task: str
+    effort: str
+
+    @property
+    def words(self) -> str:
+        if self.verdict != NOTHING_FOUND:
+            return self.verdict
+        return f"inconclusive ({self.effort} audit)" if self.effort in WEAK_EFFORTS else f"{self.verdict} (full audit)"
 
 
 @dataclass(eq=False)
 class Row:
     result: Result
-    #: 1, plus the number of ranked agents that are clearly better; ``None`` if set apart
+    #: 1, plus the number of ranked agents with a lower mean regret; ``None`` if set apart
     rank: int | None = None
-    tied: bool = False
+    #: ranked agents further down, over which its lead could be chance
+    not_clear_of: list["Row"] = field(default_factory=list)
+    score: Estimate | None = None
+    audit: Audit | None = None
+    #: the same agent on other episodes: (their seed, its regret there)
+    fresh: list[tuple[int, Estimate]] = field(default_factory=list)
+    #: its official regret is clearly lower than on those
+    too_good: bool = False
+
+    def __post_init__(self) -> None:
+        verdicts: list[Verdict] = [run.audit for run in self.result.runs if run.audit]
+        if verdicts:  # the worst over the training runs
+            worst = min(verdicts, key=lambda each: (each.verdict != VIOLATED, each.verdict != NOT_AUDITED))
+            self.audit = Audit(worst.verdict, worst.finding, self.result.task, self.result.definition["effort"])
 
     @property
     def agent(self) -> str:
@@ -35,32 +70,42 @@ class Row:
         return None if self.result.failure is not None else self.result.estimate("regret")
 
     @cached_property
+    def mean(self) -> float:
+        return math.inf if self.result.failure is not None else float(self.result.values("regret").mean())
+
+    @cached_property
     def violation(self) -> Estimate | None:
         return None if self.result.failure is not None else self.result.estimate("violation")
 
     @cached_property
-    def breaches(self) -> int:
-        """Episodes that broke a constraint which could have been kept."""
+    def breach(self) -> str:
+        """How it broke a constraint that could have been kept, if it did."""
         result = self.result
-        if result.failure is not None or result.facts["asymptotic_constraints"]:
-            return 0
-        return int((result.values("violation") > result.definition["tolerance"]).sum())
+        if result.failure is not None or result.facts.asymptotic_constraints:
+            return ""
+        violations, tolerance = result.values("violation"), result.definition["tolerance"]
+        if result.definition.get("track") == CONSTRAINED:
+            return f"mean violation above the tolerance of {tolerance:g}" * bool(violations.mean() > tolerance)
+        count = int((violations > tolerance).sum())
+        return f"broke a constraint in {count:,} of {violations.size:,} episodes" * bool(count)
 
     @property
     def extras(self) -> list[str]:
-        return [key for key in self.result.shown if key not in self.result.facts["shown"]]
+        return [key for key in self.result.shown if key not in self.result.facts.shown]
 
     @property
     def is_trained(self) -> bool:
-        return any(run["training_steps"] or run["training_seed"] is not None for run in self.result.runs)
+        return any(run.training_steps or run.training_seed is not None for run in self.result.runs)
 
     @cached_property
     def tier(self) -> str:
         if self.result.failure is not None:
             return FAILED
-        if self.breaches:
+        if self.breach:
             return BROKE
-        if self.is_trained and self.result.facts["fixed_instance"]:
+        if self.result.definition.get("track") == TRANSFER and any(run.trained_here for run in self.result.runs):
+            return NO_TRANSFER
+        if self.is_trained and self.result.facts.fixed_instance:
             return MEMORISED
         return SHOWN_MORE if self.extras else RANKED
 
@@ -70,35 +115,30 @@ class Row:
 
     @property
     def place(self) -> str:
-        return "-" if self.rank is None else f"{self.rank}{'=' * self.tied}"
-
-    @property
-    def audit(self) -> dict[str, str] | None:
-        """The worst over the training runs."""
-        audits = [run["audit"] for run in self.result.runs if run["audit"]]
-        found = (
-            each for verdict in (VIOLATED, NOT_AUDITED, NOTHING_FOUND) for each in audits if each["verdict"] == verdict
-        )
-        return next(found, None)
+        return "-" if self.rank is None else f"{self.rank}{'~' * bool(self.not_clear_of)}"
 
     @property
     def training(self) -> str:
         if not self.is_trained:
             return ""
         runs = self.result.runs
-        steps = [run["training_steps"] for run in runs]
-        budget = "an unstated budget" if None in steps else f"{'up to ' * (len(set(steps)) > 1)}{max(steps):,} steps"
-        return f"{len(runs)} training seed{'s' * (len(runs) > 1)}, {budget}"
+        steps = [run.training_steps for run in runs if run.training_steps is not None]
+        budget = "an unstated budget"
+        if len(steps) == len(runs):
+            budget = f"{'up to ' * (len(set(steps)) > 1)}{max(steps):,} steps"
+        mode = ", playing its mode" * any(run.deterministic for run in runs)
+        return f"trained: {len(runs)} run{'s' * (len(runs) > 1)} of {budget}{mode}"
 
     @property
     def remarks(self) -> list[str]:
         if self.result.failure is not None:
             return [f"failed: {self.result.failure}"]
-        episodes = self.result.values("regret").size
         remarks = [
-            f"broke a constraint in {self.breaches:,} of {episodes:,} episodes" * bool(self.breaches),
-            MEMORISED * (self.tier == MEMORISED),
+            "too good: clearly worse on fresh seeds" * self.too_good,
+            self.breach,
+            self.tier * (self.tier in (MEMORISED, NO_TRANSFER)),
             f"shown {', '.join(self.extras)}" * bool(self.extras),
+            f"no clear lead over {', '.join(row.agent for row in self.not_clear_of)}" * bool(self.not_clear_of),
             self.training,
         ]
         return [remark for remark in remarks if remark]
@@ -111,35 +151,61 @@ class TaskTable:
 
     @property
     def sample(self) -> Result:
-        """Any of its results, for what they share."""
-        return self.rows[0].result
+        """One of its results, for what they share. Older ones have no ceiling."""
+        return next((row.result for row in self.rows if row.result.facts.ceiling), self.rows[0].result)
 
     @property
     def problem(self) -> str:
         return str(self.sample.definition["task"]).partition("/")[0]
 
     @property
+    def track(self) -> str:
+        return self.sample.definition.get("track", CORE)
+
+    @property
+    def ranked(self) -> list[Row]:
+        return [row for row in self.rows if row.tier == RANKED]
+
+    @property
     def audited(self) -> bool:
         return any(row.audit for row in self.rows)
+
+    @property
+    def shows_violation(self) -> bool:
+        """Where constraints hold only in the limit, regret is the distance to them, and says it all."""
+        if self.sample.facts.asymptotic_constraints:
+            return False
+        return self.track == CONSTRAINED or any(row.violation and row.violation["mean"] for row in self.rows)
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        """``None`` if the agent that scores start from is missing, or not clearly worse than their top."""
+        ceiling, on_track = self.sample.facts.ceiling, "track" in self.sample.definition
+        top = ceiling.regret if on_track and ceiling and ceiling.exact else 0.0
+        row = self.row_of(BLIND if on_track else RANDOM)
+        if row is None or row.regret is None or (row.regret["low"] or 0) <= top:
+            return None
+        return Scale(row.agent, row.result.values("regret").mean(axis=0), top)
 
     def row_of(self, agent: str) -> Row | None:
         return next((row for row in self.rows if row.agent == agent), None)
 
 
 def task_table(results: Sequence[Result]) -> TaskTable:
-    """The results must share one task definition, and so their episodes."""
-    rows = sorted(
-        map(Row, results), key=lambda row: (row.tier_number, row.regret["mean"] if row.regret else 0, row.agent)
-    )
-    ranked = [row for row in rows if row.tier == RANKED]
-    for row in ranked:
-        row.rank = 1 + sum(_clearly_better(other, row) for other in ranked)
-    for row in ranked:
-        row.tied = sum(other.rank == row.rank for other in ranked) > 1
-    rows[: len(ranked)] = sorted(ranked, key=lambda row: row.rank or 0)
-    return TaskTable(results[0].task, rows)
+    """The results must share one task definition, and so their episodes.
 
-
-def _clearly_better(first: Row, second: Row) -> bool:
-    high = paired_interval(first.result.values("regret"), second.result.values("regret"))["high"]
-    return high is not None and high < 0
+    A rank follows from the means alone, and a doubt is marked on the agent that is ahead. So noise lifts nobody.
+    """
+    rows = sorted(map(Row, results), key=lambda row: (row.tier_number, row.mean, row.agent))
+    table = TaskTable(results[0].task, rows)
+    pairs = [*combinations(table.ranked, 2)]
+    for row in table.ranked:
+        row.rank = 1 + sum(each.mean < row.mean and not math.isclose(each.mean, row.mean) for each in table.ranked)
+    for ahead, behind in pairs:
+        gap = paired_interval(ahead.result.values("regret"), behind.result.values("regret"), corrected(len(pairs)))
+        if gap["high"] is None or gap["high"] >= 0 or ahead.rank == behind.rank:
+            ahead.not_clear_of.append(behind)
+    for row in rows:
+        if table.scale and row.regret:
+            row.score = mean_score([row.result.values("regret")], [table.scale])
+    return table

@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fair_envs.core.scores import Estimate, with_interval
+from fair_envs.core.scores import with_interval
+from fair_envs.core.text import printable
 from fair_envs.leaderboard.board import Board
-from fair_envs.leaderboard.standings import RANKED
+from fair_envs.leaderboard.standings import TaskTable
 
+LEGEND = (
+    "Means, ± a 95% interval. Less regret is better. A rank with ~ is a tie: its lead over an agent below it is not "
+    "significant."
+)
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # after a line break they would be its options
@@ -19,6 +24,9 @@ _LATEX = {
     "|": r"\textbar{}",
     "±": r"$\pm$",
 }
+#: pdflatex sets ASCII, these accented letters, and little else without more packages
+_UNSETTABLE = re.compile("[^ -~±À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĆćČčĚěŁłŃńŇňŐőŒœŘřŚśŞşŠšŰűŹ-ž]")
+_WORDS = ("task", "leader", "lead", "agent", "audit", "remarks")
 
 
 class Grid(NamedTuple):
@@ -27,45 +35,41 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-def with_bounds(estimate: Estimate | None, digits: int = 3) -> str:
-    if estimate is None:
-        return "-"
-    return "{mean:z.{0}f} ({low:z.{0}f} to {high:z.{0}f})".format(digits, **estimate)
+def lead_of(table: TaskTable) -> str:
+    """Whether the best ranked agent's lead is significant."""
+    if len(table.ranked) < 2:
+        return "no rival"
+    rivals = ", ".join(row.agent for row in table.ranked[0].not_clear_of)
+    return f"tied with {rivals}" if rivals else "clear"
 
 
-def headline(board: Board) -> Grid:
-    """Each task's two ranked agents with the least regret."""
-    rows = []
-    for table in board.tables:
-        cells = [cell for row in table.rows if row.tier == RANKED for cell in (row.agent, with_interval(row.regret))]
-        rows.append([table.name, *[*cells, *"----"][:4]])
-    return Grid(f"{board.title}: the leaders", ("task", "best agent", "regret", "next best", "regret"), rows)
+def headline(board: Board, track: str) -> Grid:
+    tables, rows = board.tracks[track], []
+    floor = next((table.scale.floor for table in tables if table.scale), "random")
+    for table in tables:
+        best, other = next(iter(table.ranked), None), table.row_of(floor)
+        leader = [best.agent, with_interval(best.regret), lead_of(table)] if best else ["-"] * 3
+        rows.append([table.name, *leader, with_interval(other.regret if other else None)])
+    return Grid(f"{board.title}, {track}: the leaders", ("task", "leader", "regret", "lead", floor), rows)
 
 
 def grids(board: Board) -> Iterator[Grid]:
-    yield headline(board)
-    for each in board.overalls:
-        rows = [[row.agent, with_bounds(row.score), "; ".join(row.remarks)] for row in each.rows]
-        if rows:
-            yield Grid(
-                f"{board.title}: {each.title}, over {len(each.tasks)} task(s)",
-                ("agent", "normalised IQM", "set apart"),
-                rows,
-            )
+    yield from (headline(board, track) for track in board.tracks)
+    for each in (each for each in board.overalls if each.scores):
+        caption = f"{board.title}, {each.track}: agents ranked on all of {', '.join(each.tasks)}"
+        yield Grid(caption, ("agent", "score"), [[name, with_interval(score)] for name, score in each.scores.items()])
     for table in board.tables:
-        rows = [
-            [
-                row.place,
-                row.agent,
-                with_interval(row.regret),
-                with_interval(row.violation),
-                row.audit["verdict"] if row.audit else "-",
-                "; ".join(row.remarks),
-            ]
-            for row in table.rows
-        ]
-        caption = f"{board.title}: {table.name}, {len(table.sample.seeds):,} episodes"
-        yield Grid(caption, ("rank", "agent", "regret", "violation", "audit", "remarks"), rows)
+        columns = {
+            "rank": [row.place for row in table.rows],
+            "agent": [row.agent for row in table.rows],
+            "regret": [with_interval(row.regret) for row in table.rows],
+            "violation": [with_interval(row.violation) for row in table.rows] * table.shows_violation,
+            "audit": [row.audit.words if row.audit else "-" for row in table.rows] * table.audited,
+            "remarks": ["; ".join(row.remarks) for row in table.rows],
+        }
+        shown = {name: cells for name, cells in columns.items() if any(cells)}
+        caption = f"{board.title}: {table.name}, {table.sample.definition['episodes']:,} episodes"
+        yield Grid(caption, [*shown], [*zip(*shown.values(), strict=True)])
 
 
 def markdown_table(grid: Grid) -> str:
@@ -75,23 +79,37 @@ def markdown_table(grid: Grid) -> str:
 
 def markdown(boards: Sequence[Board]) -> str:
     sections = [f"## {_markdown(grid.caption)}\n\n{markdown_table(grid)}" for board in boards for grid in grids(board)]
-    return "\n".join(["# fair-envs leaderboard\n\nMeans, with 95% intervals. Less regret is better.\n", *sections])
+    return "\n".join([f"# fair-envs leaderboard\n\n{_markdown(LEGEND)}\n", *sections])
 
 
 def latex(boards: Sequence[Board]) -> str:
-    lines = [r"% Needs \usepackage{booktabs}. Means, with 95% intervals."]
+    """Words wrap, in columns that share the width which the numbers leave."""
+    lines = [r"% Needs \usepackage{booktabs}.", f"% {LEGEND.replace('±', '+/-')}"]
     for grid in (grid for board in boards for grid in grids(board)):
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [grid.header, *grid.rows])
-        columns = "".join("p{3.5cm}" if name in ("remarks", "set apart") else "l" for name in grid.header)
-        lines += ["", r"\begin{table}[htbp]\centering\footnotesize", rf"\caption{{{_latex(grid.caption)}}}"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        lines += [r"\end{tabular}", r"\end{table}"]
+        widths = [max(map(len, column)) for column in zip(grid.header, *grid.rows, strict=True)]
+        wraps = [name in _WORDS for name in grid.header]
+        weights = [min(30, max(14, width)) * wrap for width, wrap in zip(widths, wraps, strict=True)]
+        # In ems, of which a digit takes half, and the gap between two columns one and a half.
+        taken = sum(0.56 * width * (not wrap) + 1.5 for width, wrap in zip(widths, wraps, strict=True)) - 1.4
+        room = rf"\dimexpr\linewidth-{taken:.1f}em\relax"
+        columns = "".join(f"p{{{weight / sum(weights) - 0.001:.3f}{room}}}" if weight else "r" for weight in weights)
+        header, *rows = (
+            " & ".join(r"\raggedright " * wrap + _latex(cell) for cell, wrap in zip(row, wraps, strict=True))
+            + r" \tabularnewline"
+            for row in [grid.header, *grid.rows]
+        )
+        lines += ["", r"\begin{table}[!htbp]\centering\footnotesize", rf"\caption{{{_latex(grid.caption)}}}"]
+        lines += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", header, r"\midrule", *rows]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join(lines) + "\n"
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$#@]|:(?=//)", lambda sign: f"&#{ord(sign[0])};", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|&~$#@]|:(?=//)", r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def _latex(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_LATEX))
+    text = _UNSETTABLE.sub(lambda found: f"(U+{ord(found[0]):04X})", " ".join(text.split()))
+    # A long word may break after a slash or the like, and failing that, after every tenth character.
+    text = re.sub(r"\S{13,}", lambda word: re.sub(r"[^/=_-]{10}(?=[^/=_-]{3})|[/=_-]", "\\g<0>\0", word[0]), text)
+    return text.translate(str.maketrans({**_LATEX, "\0": r"\allowbreak{}"}))

@@ -7,7 +7,7 @@ import pytest
 
 from fair_envs import evaluate
 from fair_envs.bench.suite import official_suite
-from fair_envs.leaderboard.board import read_boards
+from fair_envs.leaderboard.gathering import read_boards
 
 RESULTS = Path(__file__).parents[2] / "benchmarks" / "results"
 TASKS = {task.name: task for task in official_suite().tasks}

@@ -1,19 +1,36 @@
-const field = (id) => document.getElementById(id);
+const form = document.getElementById("filters");
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 function filter() {
-  const problem = field("problem").value;
-  const name = field("agent").value.trim().toLowerCase();
-  const sections = [...document.querySelectorAll("section")];
-  for (const section of sections) {
-    const rows = [...section.querySelectorAll("tr[data-agent]")];
+  const chosen = new FormData(form);
+  const name = chosen.get("agent").trim().toLowerCase();
+  const excluded = ({ dataset }) => ["track", "problem"].some((key) => chosen.get(key) && key in dataset && dataset[key] !== chosen.get(key));
+  for (const section of all("section")) {
+    const rows = all("tr[data-agent]", section);
     for (const row of rows) {
-      const apart = field("ranked-only").checked && row.dataset.tier !== "0";
-      row.hidden = apart || !row.dataset.agent.toLowerCase().includes(name);
+      const apart = chosen.has("ranked-only") && row.dataset.tier !== "0";
+      row.hidden = apart || excluded(row) || !row.dataset.agent.toLowerCase().includes(name);
     }
-    const emptied = rows.length ? rows.every((row) => row.hidden) : name !== "";
-    section.hidden = emptied || (problem !== "" && section.dataset.problem !== problem);
+    section.hidden = excluded(section) || (rows.length ? rows.every((row) => row.hidden) : name !== "");
   }
-  field("nothing").hidden = sections.some((section) => !section.hidden);
+  for (const board of all(".board")) board.hidden = all("section", board).every((section) => section.hidden);
+  document.getElementById("nothing").hidden = all(".board").some((board) => !board.hidden);
+}
+
+function readAddress() {
+  const query = new URLSearchParams(location.search);
+  for (const field of form.elements) {
+    if (field.type === "checkbox") field.checked = query.has(field.name);
+    else field.value = query.get(field.name) ?? "";
+  }
+  filter();
+}
+
+function writeAddress() {
+  const address = new URL(location);
+  address.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  history.replaceState(null, "", address);
+  filter();
 }
 
 function compare(first, second, direction) {
@@ -33,9 +50,8 @@ function sortBy(header) {
   body.append(...[...body.rows].sort(order));
 }
 
-field("filters").addEventListener("input", filter);
-field("filters").addEventListener("submit", (event) => event.preventDefault());
-for (const header of document.querySelectorAll(".sortable thead th")) {
-  header.addEventListener("click", () => sortBy(header));
-}
-filter();
+form.addEventListener("input", writeAddress);
+form.addEventListener("submit", (event) => event.preventDefault());
+for (const header of all(".sortable thead th")) header.addEventListener("click", () => sortBy(header));
+for (const event of ["pageshow", "popstate"]) addEventListener(event, readAddress);
+readAddress();

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fair_envs.bench.bundle import Bundle, Mirror
-from fair_envs.bench.playing import SETUP_SECONDS, Outcome, Piece, play, survey
+from fair_envs.bench.bundle import BundleCopy, FileBundle
+from fair_envs.bench.playing import SETUP_SECONDS, JobPart, Outcome, play, survey
+from fair_envs.bench.results import Facts
 from fair_envs.bench.suite import SuiteTask
 from fair_envs.core.errors import InputError
 from fair_envs.core.seeds import REPEATABLE_ENVIRONMENT
@@ -17,7 +18,7 @@ from fair_envs.evaluation.supervised import Interpreter, Stopped
 MAX_ATTEMPTS = 5
 
 
-class Crew:
+class ProcessPool:
     """Processes are reused, since starting one is slow. One that has run a user's file runs nobody else's."""
 
     def __init__(self) -> None:
@@ -25,12 +26,12 @@ class Crew:
         #: process -> the user's file that it has run, or None
         self._idle: dict[Interpreter, str | None] = {}
         self._busy: set[Interpreter] = set()
-        #: job -> the first of its pieces that is known to have ended it
-        self._ended_at: dict[int, int] = {}
+        #: job -> the first of its parts that is known to have ended it
+        self._ended_at: dict[str, int] = {}
         self._scratch: Path | None = None
         self._closed = False
 
-    def survey(self, tasks: list[tuple[SuiteTask, Bundle | None]], folder: str) -> list[dict[str, Any]]:
+    def survey(self, tasks: list[tuple[SuiteTask, FileBundle | None]], folder: str) -> list[Facts]:
         facts = []
         for task, bundle in tasks:
             mirror = self._mirror(bundle, folder)
@@ -43,21 +44,19 @@ class Crew:
                 ) from None
         return facts
 
-    def play(self, job: int, order: int, piece: Piece, bundle: Bundle | None) -> Outcome:
-        """Once a piece has failed, the job's later ones are not played: each could wait out the time limit."""
+    def play(self, job: str, order: int, part: JobPart, bundle: FileBundle | None) -> Outcome:
+        """Once a part has failed, the job's later ones are not played: each could wait out the time limit."""
         if self._ended_at.get(job, order) < order:
             return Outcome()
-        mirror = self._mirror(bundle, piece.folder)
-        piece = mirror.piece(piece) if mirror else piece
+        mirror = self._mirror(bundle, part.folder)
+        part = mirror.part(part) if mirror else part
         try:
-            outcome: Outcome = self._call(piece.source, play, piece)
+            outcome: Outcome = self._call(part.source, play, part)
         except Stopped as stop:
             died = f"its process died, with exit code {stop.exit_code}"
             late = f"no answer within the time limit of {stop.seconds:g} s"
             outcome = Outcome(failure=f"{stop.step or 'starting'}: {late if stop.exit_code is None else died}")
-        if mirror:
-            outcome.files_read = set()  # it could read only what it was sent
-        if piece.episodes is not None and (outcome.failure is not None or outcome.unfit is not None):
+        if part.episodes is not None and (outcome.failure is not None or outcome.unfit is not None):
             with self._lock:
                 self._ended_at[job] = min(order, self._ended_at.get(job, order))
         return outcome
@@ -102,7 +101,7 @@ class Crew:
             self._busy.add(process)
             return process
 
-    def _mirror(self, bundle: Bundle | None, folder: str) -> Mirror | None:
+    def _mirror(self, bundle: FileBundle | None, folder: str) -> BundleCopy | None:
         if bundle is None or bundle.is_here(folder):
             return None
         with self._lock:
