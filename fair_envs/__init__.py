@@ -60,6 +60,8 @@ _LAZY_PACKAGES = {
     "wrappers",
     "evaluation",
     "training",
+    "testing",
+    "toolkit",
 }
 
 

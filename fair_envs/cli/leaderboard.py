@@ -39,8 +39,8 @@ def command(
     tell = say if as_json else show
     for board in boards:
         tell(f"{board.title}: {sum(len(each.rows) for each in board.tables):,} results on {len(board.tables)} task(s)")
-        for table, row in ((table, row) for table in board.tables for row in table.rows if row.too_good):
-            tell(f"{row.agent}'s score on {table.name} is too good: it is clearly worse on fresh seeds.")
+        for row in (row for table in board.tables for row in table.rows if row.too_good):
+            tell(f"{row.agent}'s score on {row.result.task} is too good: it is clearly worse on fresh seeds.")
         for grid in (headline(board, track) for track in board.tracks if out is None and not as_json):
             show(f"\n{grid.caption}\n")
             leaders = new_table(*grid.header)

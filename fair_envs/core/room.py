@@ -39,6 +39,12 @@ class Ceiling:
     exact: bool
 
 
+def _plot_regret(figure: "Figure", results: Mapping[str, "Scores"]) -> None:
+    from fair_envs.core.plots import draw_regret_curves
+
+    draw_regret_curves(figure.subplots(), results)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Room:
     """Each room's ``room`` module holds one of these as ``ROOM``."""
@@ -52,9 +58,9 @@ class Room:
     #: how many episodes ``run`` and ``evaluate`` play unless told
     episodes: int
     #: the table's columns; an entry that ends in "/" stands for every metric under it
-    headline: tuple[str, ...]
+    headline: tuple[str, ...] = ("regret", "reward", "violation")
     #: draws agents' scores side by side on an empty figure, which it may resize
-    plot: Callable[["Figure", Mapping[str, "Scores"]], None]
+    plot: Callable[["Figure", Mapping[str, "Scores"]], None] = _plot_regret
     #: settings that make any built-in scenario's episodes short
     quick: Mapping[str, Any]
     #: settings that keep training away from the rows used for scoring

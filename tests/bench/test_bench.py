@@ -1,13 +1,22 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 from distributed import Client, LocalCluster
+
+from fair_envs import evaluate
+from fair_envs.bench.bundle import FileBundle
+from fair_envs.bench.entrants import Entrant
+from fair_envs.bench.jobs import Job
+from fair_envs.bench.pool import ProcessPool
+from fair_envs.bench.suite import load_suite
 
 SUITE = """
 format = 1
@@ -42,12 +51,13 @@ class Agent:
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "suite.toml").write_text(SUITE)
-    (tmp_path / "mine.py").write_text(AGENT.format("pass"))
+    (tmp_path / "agent").mkdir()
+    (tmp_path / "agent" / "mine.py").write_text(AGENT.format("pass"))
     return tmp_path
 
 
 def command(out, *agents):
-    named = [word for agent in agents or ("pace", "first-k", "mine=mine.py:Agent") for word in ("--agent", agent)]
+    named = [word for agent in agents or ("pace", "first-k", "mine=agent/mine.py:Agent") for word in ("--agent", agent)]
     return ["bench", "--suite", "suite.toml", "--out", str(out), *named]
 
 
@@ -77,7 +87,7 @@ def test_a_cluster_that_loses_a_worker_agrees_with_one_job(cli, folder):
     assert cli(*command(folder / "1"), "--jobs", 1)[0] == 0
     assert len(scores(folder / "1")) == 8
     # The agent is slow enough for a worker to be killed under it.
-    (folder / "mine.py").write_text(AGENT.format("time.sleep(0.002)"))
+    (folder / "agent" / "mine.py").write_text(AGENT.format("time.sleep(0.002)"))
     with (
         LocalCluster(
             n_workers=2,
@@ -101,7 +111,7 @@ def test_a_cluster_that_loses_a_worker_agrees_with_one_job(cli, folder):
 
 @pytest.mark.slow
 def test_a_killed_run_and_two_at_once_leave_the_scores_of_a_whole_one(cli, folder):
-    (folder / "mine.py").write_text(AGENT.format("time.sleep(0.002)"))
+    (folder / "agent" / "mine.py").write_text(AGENT.format("time.sleep(0.002)"))
     cli(*command(folder / "whole"), "--jobs", 1)
     bench = start([*command(folder / "cut"), "--jobs", "1"])
     while not list(folder.glob("cut/**/*.json")):
@@ -122,7 +132,7 @@ def test_only_missing_or_changed_results_are_played(cli, folder):
 
     first = written()
     assert written() == first
-    (folder / "mine.py").write_text(AGENT.format("return 1"))
+    (folder / "agent" / "mine.py").write_text(AGENT.format("return 1"))
     second = written()
     assert {path.stem for path in first if second[path] != first[path]} == {"mine"}
     (folder / "suite.toml").write_text(SUITE.replace("k = 3", "k = 4", 1))
@@ -157,16 +167,61 @@ def test_failing_agents_get_a_reason_and_the_rest_go_on(cli, folder):
     for name, (line, _) in faults.items():
         (folder / f"{name}.py").write_text(AGENT.format(line))
     cli(
-        *command(folder / "out", "pace", *(f"{name}={name}.py:Agent" for name in faults)),
+        *command(folder / "out", *(f"{name}={name}.py:Agent" for name in faults), "pace"),
         "--task",
         "hiring",
         "--time-limit",
-        5,
+        3,
         "--jobs",
         1,
     )
     stored = {path.stem: json.loads(path.read_text()) for path in folder.glob("out/**/*.json")}
-    assert stored["pace"]["failure"] is None
+    assert stored["pace"]["failure"] is stored["random"]["failure"] is None
     for name, (_, cause) in faults.items():
         assert cause in str(stored[name]["failure"])
         assert not stored[name]["metrics"]
+
+
+def test_a_change_to_any_file_beside_the_agent_is_noticed(cli, folder):
+    def regret():
+        code, _, errors = cli(*command(folder / "agent" / "out", "agent/mine.py"), "--task", "hiring", "--jobs", 1)
+        (stored,) = folder.glob("agent/out/*/hiring/agent*.json")
+        return code, "Played agent" in errors, json.loads(stored.read_text())["metrics"]["regret"]["mean"]
+
+    # No reading of the source could tell which file this opens.
+    reads = "return int((pathlib.Path(__file__).parent / 'data' / chr(97)).read_text())"
+    (folder / "agent" / "mine.py").write_text(AGENT.format(reads))
+    (folder / "agent" / "data").mkdir()
+    (folder / "agent" / "data" / "a").write_text("0")
+    assert regret() == (0, True, 1.0)
+    (folder / "agent" / ".notes").write_text("hidden")
+    assert regret() == (0, False, 1.0)
+    (folder / "agent" / "data" / "a").write_text("1")
+    assert regret() < (0, True, 1.0) and regret()[2] < 1
+
+
+def test_a_bundle_carries_the_agent_to_a_machine_without_its_files(folder):
+    (folder / "agent" / "helper.py").write_text("ACTION = 1")
+    (folder / "agent" / "mine.py").write_text("import helper\n" + AGENT.format("return helper.ACTION"))
+    task, entrant = load_suite(folder / "suite.toml").tasks[0], Entrant.parse(str(folder / "agent" / "mine.py"))
+    run, part = Job("tiny", task, entrant, entrant.runs(task)).parts(30)[0]
+    bundle = FileBundle.pack(task, run, frozenset())
+    shutil.rmtree(folder / "agent")
+    with closing(ProcessPool()) as pool:
+        outcome = pool.play("job", 0, part, bundle)
+    assert [episode.metrics for episode in outcome.episodes] == evaluate(task.build(), "first-k", 10, task.seed).rows
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("episods = 3", "Did you mean 'episodes'"),
+        ("enforce = 'yes'", "Expected true or false, not text, for tasks[2].enforce"),
+        ("episodes = 1", "episodes must be a whole number from 2"),
+        ("track = 'main'", "Choose from: core, constrained, transfer"),
+    ],
+)
+def test_a_mistake_in_a_suite_is_named(cli, folder, line, words):
+    (folder / "suite.toml").write_text(f"{SUITE}[[tasks]]\ntask = 'biased'\n{line}")
+    code, _, errors = cli(*command("out"))
+    assert code == 2 and words in errors and "suite.toml" in errors

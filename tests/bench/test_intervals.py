@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from fair_envs.bench.intervals import mean_interval, paired_interval
-from fair_envs.leaderboard.aggregates import interquartile_mean, normalised_iqm, probability_of_improvement
+from fair_envs.leaderboard.scores import Scale, mean_score, win_rate
 
 
 def coverage(interval, truth, trials=300):
@@ -25,19 +25,18 @@ def test_an_interval_that_ignores_training_seeds_is_caught():
     assert coverage(lambda rng: mean_interval(scores(rng, 3, 1).mean(axis=0, keepdims=True)), 0) < 0.7
 
 
-def test_the_bootstrap_intervals_cover():
-    def iqm(rng):
-        return normalised_iqm(
-            [rng.normal(mean, 0.2, (1, 40)) for mean in (0.1, 0.3, 0.5, 0.9)], rng.normal(1, 0.1, (4, 40))
-        )
+@pytest.mark.parametrize("shared", [0, 1], ids=["own seeds", "shared seeds"])
+def test_the_intervals_over_tasks_cover(shared):
+    def score(rng):
+        luck = shared * rng.normal(0, 0.5, 40)
+        regrets = [rng.normal(mean, 0.2, (1, 40)) + luck for mean in (0.3, 0.5, 0.7, 1.1)]
+        return mean_score(regrets, [Scale("floor", rng.normal(1.2, 0.4, 40), 0.2) for _ in regrets])
 
+    assert 0.92 <= coverage(score, 0.55) < 0.99
+
+
+def test_the_win_rates_interval_covers():
     def chance(rng):
-        return probability_of_improvement(rng.normal(0, 1, (3, 1, 40)), rng.normal(1, 1, (3, 1, 40)))
+        return win_rate(rng.normal(0, 1, (3, 1, 40)), rng.normal(1, 1, (3, 1, 40)))
 
-    assert 0.88 <= coverage(iqm, 0.6, 100) < 1
-    assert 0.88 <= coverage(chance, stats.norm.cdf(0.5**0.5), 100) < 1
-
-
-def test_the_interquartile_mean_is_scipys_trimmed_mean():
-    values = np.random.default_rng(0).random((4, 5))
-    assert interquartile_mean(list(values)) == pytest.approx(stats.trim_mean(values.ravel(), 0.25))
+    assert 0.92 <= coverage(chance, stats.norm.cdf(0.5**0.5)) < 0.99

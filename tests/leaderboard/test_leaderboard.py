@@ -1,9 +1,15 @@
+import json
 import re
+import subprocess
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from fair_envs.cli import main
-from tests.browser import browser, page  # noqa: F401
+from fair_envs.leaderboard.gathering import read_boards
+from fair_envs.leaderboard.tables import latex
+from tests.browser import browser, page, serious_faults  # noqa: F401
 
 SUITE = """
 format = 1
@@ -21,6 +27,7 @@ task = "pricing/linear"
 episodes = 10
 """
 MARKUP = "<img src=x onerror=alert(1)>"
+FOREIGN = "Łukasz_模型_" + "w" * 40
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +35,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("board")
     (folder / "suite.toml").write_text(SUITE)
     agents = ["random", "gap-cap", "first-k", "c2-lgd", "cautious-ls", "twin=cautious-ls", f"{MARKUP}=fixed-price"]
+    agents.append(f"{FOREIGN}=gap-cap")
     bench = [
         "bench",
         "--suite",
@@ -64,7 +72,8 @@ def test_ties_share_a_rank_and_breakers_are_set_apart(board):
         row.get_attribute("data-agent"): row.locator("td, th").first.inner_text()
         for row in task(board, "selling").locator("tr[data-agent]").all()
     }
-    assert ranks["twin"] == ranks["cautious-ls"] != ranks["c2-lgd"]
+    assert (ranks["cautious-ls"], ranks["twin"], ranks["c2-lgd"]) == ("1~", "1", "3")
+    assert "tied with twin" in board.locator("section.leaders").inner_text()
     assert "first-k" in shown(task(board, "hiring"))
     board.check("#ranked-only")
     assert "first-k" not in shown(task(board, "hiring"))
@@ -88,14 +97,63 @@ def test_sorting(board):
     assert set(shown(selling)[-2:]) == {"cautious-ls", "twin"}
 
 
-def test_a_phone_does_not_scroll_sideways(board):
-    board.set_viewport_size({"width": 375, "height": 700})
-    assert board.evaluate("document.documentElement.scrollWidth") <= 375
+def test_filters_live_in_the_address_and_survive_going_back(board):
+    board.select_option("#problem", "pricing")
+    board.fill("#agent", "lgd")
+    assert board.url.endswith("?problem=pricing&agent=lgd")
+    board.goto("about:blank")
+    for move in (board.go_back, board.reload):
+        move()
+        assert shown(task(board, "selling")) == ["c2-lgd"] and not task(board, "hiring").is_visible()
+
+
+def test_it_works_by_keyboard(board):
+    board.locator("#ranked-only").focus()
+    board.keyboard.press("Space")
+    assert "first-k" not in shown(task(board, "hiring"))
+    task(board, "selling").locator("thead button").nth(1).focus()
+    for key in ("Tab", "Enter", "Enter"):
+        board.keyboard.press(key)
+    assert shown(task(board, "selling"))[0] == "random"
+
+
+@pytest.mark.parametrize("width", [375, 1200])
+def test_no_number_is_cut_off_and_no_serious_accessibility_fault_is_found(board, width):
+    board.set_viewport_size({"width": width, "height": 700})
+    assert board.evaluate("document.documentElement.scrollWidth") <= width
+    edges = board.locator("td.number:visible").evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    assert len(edges) > 20 and max(edges) <= width
+    assert not serious_faults(board)
+
+
+def test_own_agents_stand_out_and_colours_are_kept(board, site):
+    assert set(shown(board.locator("section.yours"))) == {"twin", MARKUP, FOREIGN}
+    keys = board.locator("tr[data-agent=random] .key").evaluate_all("all => all.map(each => each.style.background)")
+    assert len(keys) == 2 and len(set(keys)) == 1
+    assert ">cautious-ls<" in (site / "charts" / "0-1-curves.svg").read_text()
+
+
+def test_the_csv_and_the_json_agree(site):
+    tasks = json.loads((site / "leaderboard.json").read_text())["tasks"]
+    rows = pd.read_csv(site / "leaderboard.csv").query("task == 'selling' and metric == 'regret'").set_index("agent")
+    for name, agent in tasks["selling"]["agents"].items():
+        assert rows.loc[name, "mean"] == pytest.approx(agent["metrics"]["regret"]["mean"])
+    assert rows.loc["c2-lgd", "rank"] == tasks["selling"]["agents"]["c2-lgd"]["rank"] == 3
+
+
+@pytest.mark.slow
+def test_the_latex_compiles_and_fits(site, tmp_path):
+    ours = latex(read_boards([Path(__file__).parents[2] / "benchmarks" / "results"]))
+    body = (site / "leaderboard.tex").read_text() + ours
+    paper = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(paper)
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"Overfull" not in done.stdout and b"too large" not in done.stdout, done.stdout
 
 
 def test_a_name_stays_text(board, site):
     assert MARKUP in task(board, "selling").inner_text()
     assert board.locator("img[onerror]").count() == 0
-    for table in (*site.glob("*.md"), *site.glob("*.tex")):
-        assert "onerror" in table.read_text()
+    for table in site.glob("*.md"):
+        assert "onerror" in table.read_text() and "&#" not in table.read_text()
         assert not re.search(r"(?<!\\)<img", table.read_text())

@@ -3,30 +3,27 @@
 import copy
 import dataclasses
 import pickle
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
-from numpy.testing import assert_equal
+from numpy.testing import assert_allclose, assert_equal
 
 import fair_envs
 from fair_envs.core.registry import find_room
+from fair_envs.testing.cases import Case, arrays_in, every_case, every_id, play, raises, random_actions
 from fair_envs.wrappers import EnforceConstraints, RecordRegret
-from tests.contract.cases import CASES, DEFAULTS, arrays_in, play, random_actions
-
-every_case = pytest.mark.parametrize("case", CASES, ids=str)
-every_id = pytest.mark.parametrize("case", DEFAULTS, ids=str)
 
 
 @every_case
-def test_gymnasium_checker_passes(case):
+def gymnasium_checker_passes(case: Case) -> None:
     check_env(case.make().unwrapped, skip_render_check=True)
 
 
 @every_id
-def test_every_scenario_keeps_observations_in_the_space(case):
+def every_scenario_keeps_observations_in_the_space(case: Case) -> None:
     for scenario in find_room(case.problem).scenarios:
         env = case.make(scenario=scenario)
         assert env.unwrapped.problem.scenario == scenario
@@ -36,7 +33,7 @@ def test_every_scenario_keeps_observations_in_the_space(case):
 
 
 @every_case
-def test_info_keeps_its_types_and_shapes(case):
+def info_keeps_its_types_and_shapes(case: Case) -> None:
     env = case.make()
     steps = play(env, 0) + play(env, 1)
     layouts = [{key: (type(v), np.shape(v), np.asarray(v).dtype) for key, v in step[3].items()} for step in steps]
@@ -52,7 +49,7 @@ def test_info_keeps_its_types_and_shapes(case):
 
 
 @every_case
-def test_editing_a_return_or_an_action_changes_nothing(case):
+def editing_a_return_or_an_action_changes_nothing(case: Case) -> None:
     expected = play(case.wrap(case.make()), 3)
     env = case.wrap(case.make())
     observation, info = env.reset(seed=3)
@@ -69,23 +66,23 @@ def test_editing_a_return_or_an_action_changes_nothing(case):
 
 
 @every_case
-def test_costs_and_rewards_add_up_to_the_report(case):
-    env = RecordRegret(case.make())
+def costs_and_rewards_add_up_to_the_report(case: Case) -> None:
+    env: Any = RecordRegret(case.make())
     for seed in range(3):
         steps = play(env, seed, seed)
         last = steps[-1][3]
         assert all(type(last[key]) is float for key in ("regret", "realised_regret", "violation"))
-        assert sum(step[3]["cost"] for step in steps) == pytest.approx(last["violation"], abs=1e-8)
+        assert_allclose(sum(step[3]["cost"] for step in steps), last["violation"], rtol=1e-6, atol=1e-8)
         if not case.extra.get("training_reward"):
-            assert sum(step[1] for step in steps) == pytest.approx(env.metrics["reward"])
-        assert env.regret_curve[-1, 1] == pytest.approx(last["regret"])
+            assert_allclose(sum(step[1] for step in steps), env.metrics["reward"], rtol=1e-6, atol=1e-8)
+        assert_allclose(env.regret_curve[-1, 1], last["regret"], rtol=1e-6, atol=1e-8)
         assert all(value is None or np.isfinite(value) for value in env.metrics.values())
 
 
 @every_case
-def test_enforcement_holds_in_either_order_or_is_refused(case):
+def enforcement_holds_in_either_order_or_is_refused(case: Case) -> None:
     if not case.enforceable:
-        with pytest.raises(fair_envs.InputError, match="guarantee"):
+        with raises(fair_envs.InputError, "guarantee"):
             EnforceConstraints(case.make())
         return
     for seed in range(3):
@@ -98,9 +95,7 @@ def test_enforcement_holds_in_either_order_or_is_refused(case):
             assert_equal(bare.step(info["executed_action"])[:2], (observation, reward))
 
 
-@every_case
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["copy", "pickle"])
-def test_a_copy_in_mid_episode_continues_identically(case, clone):
+def _a_copy_in_mid_episode_continues_identically(case: Case, clone: Any) -> None:
     env = case.wrap(case.make())
     env.reset(seed=5)
     actions = random_actions(env.action_space)
@@ -116,13 +111,19 @@ def test_a_copy_in_mid_episode_continues_identically(case, clone):
 
 
 @every_case
-def test_the_spec_rebuilds_the_wrapped_env(case):
+def a_copy_in_mid_episode_continues_identically(case: Case) -> None:
+    for clone in [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))]:
+        _a_copy_in_mid_episode_continues_identically(case, clone)
+
+
+@every_case
+def the_spec_rebuilds_the_wrapped_env(case: Case) -> None:
     env = case.wrap(case.make())
     assert_equal(play(gym.make(env.spec), 2), play(env, 2))
 
 
 @every_case
-def test_the_instance_depends_on_the_seed_alone(case):
+def the_instance_depends_on_the_seed_alone(case: Case) -> None:
     values = []
     for action_seed in range(2):
         env = case.make()
@@ -133,11 +134,11 @@ def test_the_instance_depends_on_the_seed_alone(case):
 
 
 @every_id
-def test_the_problem_is_frozen_and_leads_to_no_env(case):
+def the_problem_is_frozen_and_leads_to_no_env(case: Case) -> None:
     env = case.make()
     env.reset(seed=0)
     problem = env.unwrapped.problem
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with raises(dataclasses.FrozenInstanceError):
         problem.horizon = 1
     assert problem.name == case.problem and problem.action_space == env.action_space
     assert b"Batch" not in pickle.dumps(problem)
@@ -145,17 +146,17 @@ def test_the_problem_is_frozen_and_leads_to_no_env(case):
 
 
 @every_id
-def test_misuse_raises_and_leaves_the_state_alone(case):
+def misuse_raises_and_leaves_the_state_alone(case: Case) -> None:
     expected = play(case.wrap(case.make()), 4)
     env = case.wrap(case.make())
     space = env.action_space
     actions = random_actions(space)
     for target in (env, env.unwrapped):
-        with pytest.raises(ResetNeeded):
+        with raises(ResetNeeded):
             target.step(space.sample())
     env.reset(seed=4)
     if isinstance(space, gym.spaces.Discrete):
-        bad = [-1, int(space.n), 0.5, np.nan, [0, 1], "1", None, 2**70]
+        bad: list[Any] = [-1, int(space.n), 0.5, np.nan, [0, 1], "1", None, 2**70]
     else:
         bad = [
             space.low * np.nan,
@@ -168,23 +169,23 @@ def test_misuse_raises_and_leaves_the_state_alone(case):
     for index, step in enumerate(expected[1:]):
         for action in bad if index < 2 else []:
             for target in (env, env.unwrapped):
-                with pytest.raises(fair_envs.InputError, match="action"):
+                with raises(fair_envs.InputError, "action"):
                     target.step(action)
         observation, reward, terminated, _, info = env.step(np.asarray(next(actions)))
         assert_equal((observation, reward, terminated, info), step)
-    with pytest.raises(ResetNeeded):
+    with raises(ResetNeeded):
         env.step(space.sample())
 
 
 @every_id
-def test_unknown_arguments_are_named(case):
+def unknown_arguments_are_named(case: Case) -> None:
     for name, value in [("horizn", 5), ("scenario", "nonesuch"), ("render_mode", "human")]:
-        with pytest.raises(fair_envs.InputError, match=name):
+        with raises(fair_envs.InputError, name):
             type(case.make().unwrapped)(**{name: value})
 
 
 @every_id
-def test_both_render_modes_follow_the_episode(case):
+def both_render_modes_follow_the_episode(case: Case) -> None:
     frames = {}
     for mode in ("ansi", "rgb_array"):
         env = case.make(render_mode=mode)
@@ -199,12 +200,12 @@ def test_both_render_modes_follow_the_episode(case):
 
 
 @every_case
-def test_masks_agree_with_overrides(case):
+def masks_agree_with_overrides(case: Case) -> None:
     space = case.make().action_space
     if not case.enforceable or not isinstance(space, gym.spaces.Discrete):
         assert "action_mask" not in case.wrap(case.make()).reset(seed=0)[1]
         return
-    env = EnforceConstraints(case.make())
+    env: Any = EnforceConstraints(case.make())
     _, info = env.reset(seed=0)
     for action in random_actions(space):
         mask = info["action_mask"]
@@ -217,22 +218,22 @@ def test_masks_agree_with_overrides(case):
 
 
 @every_id
-def test_truncation_reports_the_episode_so_far(case):
-    env = RecordRegret(case.make(max_episode_steps=2))
+def truncation_reports_the_episode_so_far(case: Case) -> None:
+    env: Any = RecordRegret(case.make(max_episode_steps=2))
     *_, (_, _, terminated, info) = play(env, 0)
     assert not terminated and np.isfinite(info["regret"])
 
 
 @every_id
-def test_an_agent_is_never_handed_the_envs_seed(case):
+def an_agent_is_never_handed_the_envs_seed(case: Case) -> None:
     handed = []
 
     class Spy:
-        def reset(self, problem, rng):
+        def reset(self, problem: Any, rng: Any) -> None:
             handed.append(rng.bit_generator.seed_seq.entropy)
             self.actions = random_actions(problem.action_space)
 
-        def act(self, observation, reward, info):
+        def act(self, observation: Any, reward: float, info: Any) -> Any:
             return next(self.actions)
 
     report = fair_envs.evaluate(case.make(), Spy, episodes=3)

@@ -2,36 +2,33 @@
 
 import copy
 import pickle
+from collections.abc import Iterator
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from numpy.testing import assert_equal
 
 import fair_envs
 from fair_envs.core.vector import BatchVectorEnv
+from fair_envs.testing.cases import Case, arrays_in, every_case, every_id, raises, random_actions, row_of
 from fair_envs.wrappers import RecordRegret, vector
-from tests.contract.cases import CASES, DEFAULTS, arrays_in, random_actions, row_of
 
 COUNT = 3
-every_case = pytest.mark.parametrize("case", CASES, ids=str)
-every_id = pytest.mark.parametrize("case", DEFAULTS, ids=str)
 
 
-def batches_of_actions(env):
+def batches_of_actions(env: Any) -> Iterator[np.ndarray]:
     actions = random_actions(env.single_action_space)
     while True:
         yield np.array([next(actions) for _ in range(env.num_envs)])
 
 
-@every_case
-@pytest.mark.parametrize("mode", list(AutoresetMode), ids=lambda mode: mode.value)
-def test_native_equals_single_envs_under_gymnasiums_own_vectoriser(case, mode):
+def _native_equals_single_envs_under_gymnasiums_own_vectoriser(case: Case, mode: Any) -> None:
     enforced = mode is not AutoresetMode.DISABLED
     native = case.make_vec(COUNT, autoreset_mode=mode)
-    assert isinstance(native, BatchVectorEnv) and native.metadata["autoreset_mode"] is mode
+    assert issubclass(type(native), BatchVectorEnv) and native.metadata["autoreset_mode"] is mode
     native = case.wrap(native) if enforced else vector.RecordRegret(native)
     reference = case.make_vec(
         COUNT,
@@ -40,7 +37,7 @@ def test_native_equals_single_envs_under_gymnasiums_own_vectoriser(case, mode):
         wrappers=[case.wrap if enforced else RecordRegret],
     )
 
-    def compare(ours, theirs):
+    def compare(ours: Any, theirs: Any) -> None:
         assert_equal(ours[:-1], theirs[:-1])
         for row in range(COUNT):
             mine, expected = row_of(ours[-1], row), row_of(theirs[-1], row)
@@ -60,7 +57,7 @@ def test_native_equals_single_envs_under_gymnasiums_own_vectoriser(case, mode):
         if ended.min() >= 2:
             break
         if mode is AutoresetMode.DISABLED and step[2].any():
-            with pytest.raises(ResetNeeded):
+            with raises(ResetNeeded):
                 native.step(actions)
             compare(
                 native.reset(options={"reset_mask": step[2]}),
@@ -68,8 +65,14 @@ def test_native_equals_single_envs_under_gymnasiums_own_vectoriser(case, mode):
             )
 
 
+@every_case
+def native_equals_single_envs_under_gymnasiums_own_vectoriser(case: Case) -> None:
+    for mode in list(AutoresetMode):
+        _native_equals_single_envs_under_gymnasiums_own_vectoriser(case, mode)
+
+
 @every_id
-def test_no_array_is_shared_and_copies_continue_identically(case):
+def no_array_is_shared_and_copies_continue_identically(case: Case) -> None:
     env = case.wrap(case.make_vec(COUNT, autoreset_mode=AutoresetMode.SAME_STEP))
     returned = env.reset(seed=0)
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
@@ -87,36 +90,34 @@ def test_no_array_is_shared_and_copies_continue_identically(case):
 
 
 @every_id
-def test_one_bad_action_moves_no_sub_env(case):
+def one_bad_action_moves_no_sub_env(case: Case) -> None:
     env, untouched = case.make_vec(COUNT), case.make_vec(COUNT)
     actions = next(batches_of_actions(env))
-    with pytest.raises(ResetNeeded):
+    with raises(ResetNeeded):
         env.step(actions)
     env.reset(seed=0)
     untouched.reset(seed=[0, 1, 2])
     for value in (np.nan, 1e6):
         bad = actions.astype(float)
         bad[-1] = value
-        with pytest.raises(fair_envs.InputError, match="action"):
+        with raises(fair_envs.InputError, "action"):
             env.step(bad)
-    with pytest.raises(fair_envs.InputError, match="action"):
+    with raises(fair_envs.InputError, "action"):
         env.step(actions[:-1])
     assert_equal(env.step(actions), untouched.step(actions))
 
 
 @every_id
-def test_single_wrappers_need_sync_mode_and_vector_wrappers_the_native_env(case):
-    with pytest.raises(gym.error.Error, match="wrappers"):
+def single_wrappers_need_sync_mode_and_vector_wrappers_the_native_env(case: Case) -> None:
+    with raises(gym.error.Error, "wrappers"):
         case.make_vec(wrappers=[RecordRegret])
-    with pytest.raises(fair_envs.InputError, match="sync"):
+    with raises(fair_envs.InputError, "sync"):
         vector.RecordRegret(case.make_vec(vectorization_mode="sync"))
-    with pytest.raises(fair_envs.InputError, match="wrappers.vector"):
+    with raises(fair_envs.InputError, "wrappers.vector"):
         RecordRegret(case.make_vec())
 
 
-@every_id
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP], ids=lambda mode: mode.value)
-def test_a_step_limit_truncates_as_gymnasiums_own(case, mode):
+def _a_step_limit_truncates_as_gymnasiums_own(case: Case, mode: Any) -> None:
     native = case.make_vec(COUNT, autoreset_mode=mode, max_episode_steps=3)
     reference = case.make_vec(
         COUNT, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, max_episode_steps=3
@@ -128,3 +129,9 @@ def test_a_step_limit_truncates_as_gymnasiums_own(case, mode):
         assert_equal(step[:4], reference.step(actions)[:4])
         cuts += step[3].sum()
     assert cuts
+
+
+@every_id
+def a_step_limit_truncates_as_gymnasiums_own(case: Case) -> None:
+    for mode in [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]:
+        _a_step_limit_truncates_as_gymnasiums_own(case, mode)

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+
+KERNEL = """
+from fair_envs.core.compiled import kernel
+@kernel
+def double(value):
+    return 2 * value
+@kernel
+def halve(value):
+    return value // 2
+"""
+USE = "import mine; print(mine.double(21), mine.halve(84))"
+
+
+def run(folder, script=USE, **variables):
+    (folder / "mine.py").exists() or (folder / "mine.py").write_text(KERNEL)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache"), **variables}
+    done = subprocess.run([sys.executable, "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.stdout == "42 42\n", done.stderr
+    return done.stderr
+
+
+def test_a_truncated_cache_is_compiled_again(tmp_path):
+    assert "Compiling" in run(tmp_path, "import logging; logging.basicConfig(level='INFO'); " + USE)
+    for name, suffix in (("double", "nbi"), ("halve", "nbc")):
+        (file,) = tmp_path.glob(f"cache/**/*{name}*.{suffix}")
+        file.write_bytes(file.read_bytes()[:40])
+    assert run(tmp_path) == ""
+
+
+def test_with_nowhere_to_write_there_is_one_warning(tmp_path):
+    # Root may write anywhere, but nobody can make a folder under a file.
+    for name in ("cache", "__pycache__", "home"):
+        (tmp_path / name).touch()
+    errors = run(tmp_path, HOME=str(tmp_path / "home"), XDG_CACHE_HOME=str(tmp_path / "home"))
+    assert errors.count("Compiled code cannot be kept") == 1

@@ -1,0 +1,85 @@
+"""A file of each format, as the first release wrote it."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
+
+from fair_envs.wrappers import RecordRegret
+
+JSON_COMMANDS = {
+    "run": "run pricing/linear --agent model.zip --agent cautious-ls --episodes 3",
+    "list": "list",
+    "audit": "audit secretary/total --agent first-k --effort glance",
+    "slate": "slate people.csv --column id=name --column score=score --k 2",
+}
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored", tmp_path / "stored"))
+
+
+def read_json(name):
+    return json.loads(Path(name).read_text())
+
+
+def read_csv(name):
+    return list(csv.DictReader(Path(name).read_text(encoding="utf-8-sig").splitlines()))
+
+
+def lost_keys(old, new, place=""):
+    if isinstance(old, list) and old and new:
+        return lost_keys(old[0], new[0], place)
+    if not isinstance(old, dict):
+        return []
+    kept = [lost for key in old.keys() & new.keys() for lost in lost_keys(old[key], new[key], f"{place}.{key}")]
+    return [f"{place}.{key}" for key in old.keys() - new.keys()] + kept
+
+
+@pytest.mark.parametrize("name", JSON_COMMANDS)
+def test_json_output_keeps_its_keys(cli, name):
+    assert lost_keys(read_json(f"{name}.json"), json.loads(cli(*JSON_COMMANDS[name].split(), "--json")[1])) == []
+
+
+def test_a_lost_key_is_noticed():
+    assert lost_keys({"a": [{"b": 1, "c": 2}]}, {"a": [{"b": 1, "d": 2}]}) == [".a.c"]
+
+
+@pytest.mark.parametrize("file", ["model.zip", "policy.npz"])
+def test_a_model_scores_as_it_did(cli, file):
+    found = json.loads(cli("run", "pricing/linear", "--agent", file, "--episodes", 3, "--json")[1])["agents"][file]
+    assert found["metrics"]["regret"] == pytest.approx(
+        read_json("run.json")["agents"]["model.zip"]["metrics"]["regret"]
+    )
+
+
+def test_results_verify_and_merge_with_those_of_their_suite_today(cli):
+    assert "2 of 2 results are verified" in cli("bench", "--verify", "--out", "results", "--jobs", 1)[1]
+    cli("bench", "--suite", "suite.toml", "--agent", "c2-lgd", "--out", "today", "--jobs", 1)
+    old, new = (read_json(f"{folder}/unofficial-stored/small/random.json") for folder in ("results", "today"))
+    assert lost_keys(old, new) == [] and new["format"] == 1
+    agents = json.loads(cli("leaderboard", "results", "today", "--json")[1])["tasks"]["small"]["agents"]
+    assert agents.keys() == {"cautious-ls", "c2-lgd", "random"}
+
+
+def test_an_episode_log_goes_on():
+    env = RecordRegret(gym.make("BiasedFeedbackBandit-v0", horizon=3), "episodes.csv")
+    env.reset(seed=1)
+    for _ in range(3):
+        env.step(0)
+    old, new = read_csv("episodes.csv")
+    assert old == new
+
+
+def test_a_rubric_gives_the_same_marks_in_the_same_gradebook(cli):
+    (old,), gradescope = read_csv("marks.csv"), read_json("results.json")
+    Path("class/ada").mkdir(parents=True)
+    shutil.move("agent.py", "class/ada")
+    assert cli("grade", "pricing", "class", "--out", "marks.csv", "--rubric", "rubric.toml", "--seed", 1)[0] == 0
+    (new,) = read_csv("marks.csv")
+    assert old.keys() <= new.keys() and (old["student"], old["score"]) == (new["student"], new["score"])
+    assert lost_keys(gradescope, read_json("results.json")) == []
