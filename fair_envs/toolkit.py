@@ -14,4 +14,35 @@ from fair_envs.core.state import EPISODE, record
 from fair_envs.core.streams import INSTANCE, NOISE, below, between, normal, open_stream, shuffle, uniform
 from fair_envs.core.vector import BatchVectorEnv
 
-__all__ = ['Batch', 'BatchEnv', 'BatchVectorEnv', 'Ceiling', 'EPISODE', 'Guard', 'INSTANCE', 'InputError', 'Metrics', 'NOISE', 'Optimum', 'Problem', 'Room', 'Source', 'below', 'between', 'finite_array', 'flag', 'kernel', 'lean_kernel', 'normal', 'number', 'one_of', 'open_stream', 'read_source', 'record', 'register', 'shuffle', 'uniform', 'whole_number']
+__all__ = [
+    "Batch",
+    "BatchEnv",
+    "BatchVectorEnv",
+    "Ceiling",
+    "EPISODE",
+    "Guard",
+    "INSTANCE",
+    "InputError",
+    "Metrics",
+    "NOISE",
+    "Optimum",
+    "Problem",
+    "Room",
+    "Source",
+    "below",
+    "between",
+    "finite_array",
+    "flag",
+    "kernel",
+    "lean_kernel",
+    "normal",
+    "number",
+    "one_of",
+    "open_stream",
+    "read_source",
+    "record",
+    "register",
+    "shuffle",
+    "uniform",
+    "whole_number",
+]

@@ -32,7 +32,10 @@ def bench(tmp_path, monkeypatch):
 
     def run(prelude):
         with ExitStack() as stack:
-            scheduler, file = stack.enter_context(dask(WITHOUT, "scheduler", "--port", "0")), tmp_path / "scheduler.json"
+            scheduler, file = (
+                stack.enter_context(dask(WITHOUT, "scheduler", "--port", "0")),
+                tmp_path / "scheduler.json",
+            )
             while not (file.exists() and file.read_text().endswith("}")):
                 assert scheduler.poll() is None
                 time.sleep(0.1)
@@ -58,5 +61,7 @@ def test_a_worker_without_this_release_is_named(bench, prelude, words):
 def test_dask_gives_the_scores_of_one_job(bench, cli, tmp_path):
     assert bench("pass").returncode == 0
     cli("bench", "--suite", "suite.toml", "--agent", "lin-ucb", "--out", "local", "--jobs", 1)
-    dask, local = ([json.loads(p.read_text())["runs"] for p in sorted(tmp_path.glob(f"{n}/**/*.json"))] for n in ("dask", "local"))
+    dask, local = (
+        [json.loads(p.read_text())["runs"] for p in sorted(tmp_path.glob(f"{n}/**/*.json"))] for n in ("dask", "local")
+    )
     assert dask == local and len(local) == 2

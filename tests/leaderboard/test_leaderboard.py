@@ -121,7 +121,9 @@ def test_it_works_by_keyboard(board):
 def test_no_number_is_cut_off_and_no_serious_accessibility_fault_is_found(board, width):
     board.set_viewport_size({"width": width, "height": 700})
     assert board.evaluate("document.documentElement.scrollWidth") <= width
-    edges = board.locator("td.number:visible").evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    edges = board.locator("td.number:visible").evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().right)"
+    )
     assert len(edges) > 20 and max(edges) <= width
     assert not serious_faults(board)
 

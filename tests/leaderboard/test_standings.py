@@ -18,7 +18,7 @@ def result(agent, regrets, violations=0.0, *, suite="mine", task="a", ceiling=No
     defaults = {"task": "secretary/total", "settings": {}, "enforce": False, "seed": 0, "tolerance": 0.0, "env_ids": []}
     facts = {"about": "", "horizon": 1, "shown": [], "notes": [], "fixed_instance": False, "ceiling": ceiling}
     return Result(
-        **{"format": 2, "suite": suite, "task": task, "agent": agent, "failure": None, "metrics": {}, "shown": []},
+        format=2, suite=suite, task=task, agent=agent, failure=None, metrics={}, shown=[],
         seconds_per_decision=None,
         definition={**defaults, "episodes": len(rows), "audit": False, "track": "core", **definition},
         facts=Facts(**facts, asymptotic_constraints=False),
