@@ -2,19 +2,21 @@
 
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fair_envs.cli import options
-from fair_envs.cli.output import print_json
+from fair_envs.cli.output import print_json, say
+from fair_envs.core.errors import InputError
 
 
 def command(
     task_name: options.TaskName,
     agent: Annotated[
         str | None,
-        typer.Option(help="A name, file.py:Class or MODEL.zip, then any options. Pricing can audit --data alone."),
+        typer.Option(help="A name, file.py:Class or MODEL.zip, then any options. Without it, --data is audited."),
     ] = None,
     effort: Annotated[str | None, typer.Option(help="For the secretary: glance, quick, default or thorough.")] = None,
     positions: Annotated[
@@ -28,10 +30,13 @@ def command(
     data: options.Data = None,
     columns: options.Columns = None,
     where: options.Where = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For your records: write audit.html here.")] = None,
 ) -> None:
     """Look for unfair treatment by an agent, or in your own records. Exits 0 whatever the verdict."""
     from fair_envs.evaluation.audit import audit
 
+    if out is not None and agent is not None:
+        raise InputError("--out writes the audit of your own records. For an agent's, keep the output of --json.")
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
         findings = audit(task, agent, seed, effort=effort, positions=positions, episodes=episodes)
@@ -39,3 +44,5 @@ def command(
         print_json({"task": task.name, "agent": agent, "seed": seed, **findings.to_json()})
     else:
         print(findings)
+    if out is not None:
+        say(f"Wrote {findings.save(out)}")  # type: ignore[attr-defined]

@@ -11,7 +11,7 @@ import typer
 
 from fair_envs.cli import options
 from fair_envs.cli.output import print_json, print_reports, progress_bar, say
-from fair_envs.core.errors import UnfitAgent
+from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.text import printable
 
 if TYPE_CHECKING:
@@ -72,26 +72,44 @@ def command(
     data: options.Data = None,
     columns: options.Columns = None,
     where: options.Where = None,
+    refits: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=1000, help="With --data: split or fit it anew so many times. Default: 10 if it is small."
+        ),
+    ] = None,
 ) -> None:
     """Compare agents on the same episodes of a task."""
+    from fair_envs.cli.own_table import study
     from fair_envs.core.env import base_of
+    from fair_envs.evaluation.own_table import with_recorded
     from fair_envs.evaluation.report import plot_reports
+    from fair_envs.evaluation.tasks import as_task
 
     if plot is not None:
         options.check_plot_path(plot)
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
-        chosen = {spec: spec for spec in agent or []}
+        table = task.room.own_table(task.settings) if task.room.own_table and task.settings.get("data") else None
+        if refits and (table is None or table.refit is None):
+            raise InputError("--refits is for a table that is fitted, and that has no split column. Leave it out.")
+        task = task if table is None else as_task(task, **{**table.defaults, **task.settings})
         for note in base_of(task.make()).batch.notes:
             say(note)
-        reports = compare(task, chosen or fitting_baselines(task), episodes, seed)
+        chosen = {spec: spec for spec in agent or []} or fitting_baselines(task)
+        shown = reports = compare(task, chosen, episodes, seed)
+        if table is not None:
+            more = study(task, table, lambda other, *rest: compare(other, chosen, *rest), reports, seed, refits)
+            shown = with_recorded(reports, table)
         ceiling = task.room.ceiling(task.env_settings())
     if as_json:
-        agents = {name: report.to_json() for name, report in reports.items()}
+        agents = {name: report.to_json() for name, report in shown.items()}
         facts = {"task": task.name, "seed": seed, "enforced": task.enforce, "ceiling": ceiling and asdict(ceiling)}
-        print_json({**facts, "agents": agents})
+        print_json({**facts, "agents": agents, **({} if table is None else more.to_json())})
     else:
-        print_reports(reports, ceiling)
+        print_reports(shown, ceiling)
+        if table is not None:
+            more.show()
     if plot is not None:
         plot_reports(reports, plot)
         say(f"Wrote {plot}")

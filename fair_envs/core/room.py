@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fair_envs.core.agent import Agent
 
 if TYPE_CHECKING:
+    import numpy as np
     from matplotlib.figure import Figure
 
+    from fair_envs.core.batch import Batch, Metrics
     from fair_envs.core.scores import Scores
 
 
@@ -46,6 +49,29 @@ def _plot_regret(figure: "Figure", results: Mapping[str, "Scores"]) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OwnTable:
+    """What ``run`` can say of a user's table, beyond playing on it."""
+
+    rows: int
+    #: env arguments that suit the table, for those that the user left out
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: the horizon that is as long as the table, and what it counts
+    length: int | None = None
+    unit: str = ""
+    #: the metrics of the table's own decisions, on the scale of these episodes
+    recorded: Callable[["Batch"], "Metrics"] | None = None
+    #: draws ``data`` that is split or fitted anew, and what several of those are called
+    refit: Callable[["np.random.Generator"], Any] | None = None
+    refits: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def on_demand(module: str, function: str) -> Callable[[Mapping[str, Any]], Any]:
+    """A hook whose module is imported only when it is called, since reading tables imports pandas."""
+    return lambda settings: getattr(import_module(module), function)(settings)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Room:
     """Each room's ``room`` module holds one of these as ``ROOM``."""
 
@@ -72,6 +98,8 @@ class Room:
     audit_positions: Auditor | None = None
     #: audits the decisions recorded in the table that the settings name
     audit_records: Callable[[Mapping[str, Any]], Findings] | None = None
+    #: for settings that name a table
+    own_table: Callable[[Mapping[str, Any]], OwnTable] | None = None
     #: the ceiling under these env settings, or ``None`` where none is proved
     ceiling: Callable[[Mapping[str, Any]], Ceiling | None] = lambda settings: None
     #: name -> "module:Class" of the rules that a trained network may steer. Saved policies name these.

@@ -36,8 +36,8 @@ class KnapsackBanditEnv(BatchEnv):
     - ``centred``: measure demographic parity from the middle action size, which leaves OPT as it is.
     - ``forecasts``, ``precision``: what each action forecasts, for group calibration, and the common precision,
       for predictive parity. By default, those of the unconstrained optimum.
-    - ``data``, ``columns``, ``where``, ``positive``: a table, with the roles ``label``, ``group``, ``features``
-      and ``stratum``, and the good label.
+    - ``data``, ``columns``, ``where``, ``positive``: a table, with the roles ``label``, ``group``, ``features``,
+      ``stratum``, ``id`` and ``decision``; and the good label, or the decision's yes.
     - ``reject_reward``: accepting pays the label, and rejecting pays this on average (``mortgage``: 0.8).
       Without it, a table pays 1 for a decision that matches the label.
     - ``training_reward``: pay the shortfall at the optimum's prices, which adds up to about minus the regret.

@@ -11,13 +11,14 @@ from fair_envs.core.errors import InputError
 from fair_envs.knapsack.instance import MAX_GROUPS, Instance
 from fair_envs.knapsack.regression import fit_logistic, sigmoid
 from fair_envs.knapsack.scenarios import Scenario
+from fair_envs.records.decisions import positive_for
+from fair_envs.records.rates import small_groups
 from fair_envs.tables import Table, read_table
 
-ROLES = ("label", "group", "features", "stratum")
+ROLES = ("label", "group", "features", "stratum", "decision", "id")
 #: with this many rows in every cell, a cell's own label rate is used
 LARGE_CELL = 10
 MAX_FEATURES = 300
-SMALL_GROUP = 30
 
 
 def _rewards(chances: np.ndarray, reject_reward: float | None) -> np.ndarray:
@@ -61,36 +62,45 @@ def mortgage(reject_reward: float | None) -> Scenario:
     )
 
 
-def from_table(data: Any, columns: Any, where: Any, positive: Any, reject_reward: float | None) -> Scenario:
-    wanted = tuple(positive) if isinstance(positive, list | tuple) else positive
-    return _fitted(read_table(data, columns, where, ROLES), wanted, reject_reward)
+def read_labelled(data: Any, columns: Any, where: Any) -> Table:
+    return read_table(data, columns, where, ROLES, may_be_empty=("id", "decision"))
 
 
-@lru_cache(maxsize=1)
-def _fitted(table: Table, positive: Any, reject_reward: float | None) -> Scenario:
-    table.require("label", "group")
-    labels, groups = table.binary("label", positive).astype(float), table.groups("group")
-    if len(groups.names) > MAX_GROUPS:
-        raise InputError(
-            f"The group column has {len(groups.names):,} values, and the limit is {MAX_GROUPS}. Numbers can be cut "
-            f"into groups, as in '{table.names('group')[0]}<=25'."
-        )
-    if overlap := set(table.names("label")) & set(table.names("features") if "features" in table else ()):
+def read_contexts(table: Table) -> np.ndarray:
+    """The features, encoded and standardised."""
+    features = set(table.names("features") if "features" in table else ())
+    if overlap := features.intersection(table.names("label")):
         raise InputError(
             f"{overlap.pop()!r} is the label, so it cannot also be a feature: agents would see the answer."
         )
-    strata = table.groups("stratum") if "stratum" in table else None
-    values = table.features("features").values if "features" in table else np.zeros((len(table), 0))
+    values = table.features("features").values if features else np.zeros((len(table), 0))
     if values.shape[1] > MAX_FEATURES:
         raise InputError(
             f"The features encode to {values.shape[1]:,} numbers a row, and the limit is {MAX_FEATURES}. Leave out a "
             "text column with many values."
         )
     contexts = values if values.size else np.zeros((len(table), 1))
-    contexts = (contexts - contexts.mean(axis=0)) / np.where(np.ptp(contexts, axis=0) > 0, contexts.std(axis=0), 1)
+    return (contexts - contexts.mean(axis=0)) / np.where(np.ptp(contexts, axis=0) > 0, contexts.std(axis=0), 1)
+
+
+def from_table(data: Any, columns: Any, where: Any, positive: Any, reject_reward: float | None) -> Scenario:
+    table = read_labelled(data, columns, where)
+    table.require("label", "group")
+    return _fitted(table, positive_for(table, "label", positive), reject_reward)
+
+
+@lru_cache(maxsize=1)
+def _fitted(table: Table, positive: Any, reject_reward: float | None) -> Scenario:
+    labels, groups = table.binary("label", positive).astype(float), table.groups("group")
+    if len(groups.names) > MAX_GROUPS:
+        raise InputError(
+            f"The group column has {len(groups.names):,} values, and the limit is {MAX_GROUPS}. Numbers can be cut "
+            f"into groups, as in '{table.names('group')[0]}<=25'."
+        )
+    contexts, strata = read_contexts(table), table.groups("stratum") if "stratum" in table else None
     seen = pd.DataFrame(contexts).assign(group=groups.indices, stratum=0 if strata is None else strata.indices)
     _, rows, cells, sizes = np.unique(pd.util.hash_pandas_object(seen, index=False), True, True, True)
-    del seen, values
+    del seen
     if sizes.min() >= LARGE_CELL:
         order = rows.argsort()
         rows, chances, weights = rows[order], (np.bincount(cells, labels) / sizes)[order], sizes[order]
@@ -111,11 +121,7 @@ def _fitted(table: Table, positive: Any, reject_reward: float | None) -> Scenari
     )
     if strata is not None:
         instance = replace(instance, strata=strata.indices[rows], stratum_names=strata.names)
-    small = [
-        f"The group {name!r} has only {size} rows."
-        for name, size in zip(groups.names, groups.sizes, strict=True)
-        if size < SMALL_GROUP
-    ]
+    small = small_groups(groups.names, groups.sizes)
     pay = (
         "a decision that matches the label"
         if reject_reward is None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from fair_envs.core.room import Room
+from fair_envs.core.room import Room, on_demand
 from fair_envs.core.scores import Scores
 from fair_envs.knapsack.pareto import draw_frontier
 from fair_envs.knapsack.scenarios import DEFAULT_SCENARIO, SCENARIOS
@@ -29,6 +29,8 @@ ROOM = Room(
     episodes=20,
     headline=("regret", "violation", "mean_reward", "ledger/", "gap/", "window_gap/"),
     plot=plot,
+    audit_records=on_demand("fair_envs.knapsack.records", "audit_records"),
+    own_table=on_demand("fair_envs.knapsack.records", "own_table"),
     quick={"horizon": 120},
     controllers={"block-prices": "fair_envs.knapsack.block_prices:BlockPrices"},
 )

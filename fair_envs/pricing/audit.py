@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,11 @@ from fair_envs.core.checks import keyword_defaults, one_of, positive
 from fair_envs.core.errors import InputError
 from fair_envs.core.room import NOTHING_FOUND, VIOLATED
 from fair_envs.pricing.constraints import read_rules
-from fair_envs.pricing.fitting import default_list_price, read_sales
+from fair_envs.pricing.fitting import default_list_price
+from fair_envs.pricing.history import read_history
 from fair_envs.pricing.memory import TOLERANCE
 from fair_envs.pricing.rules import Rules
+from fair_envs.records.document import Document, Section
 
 LISTED = 10
 
@@ -40,17 +44,28 @@ class RecordFindings:
         return {"verdict": VIOLATED if self.worst else NOTHING_FOUND, **asdict(self)}
 
     def __str__(self) -> str:
-        total = sum(self.breaches.values())
-        lines = [*self.notes, f"{self.to_json()['verdict']}: {total:,} of {self.rows:,} prices break the rule."]
-        if self.worst:
-            lines.append("By segment: " + ", ".join(f"{name} {count:,}" for name, count in self.breaches.items()))
-            lines.append("The worst:")
-        for each in self.worst:
-            lines.append(
-                f"  {each.place}: {each.segment} paid {each.price:g} at {each.time}, off by {each.excess:.4g} against "
-                f"{each.against}"
-            )
-        return "\n".join(lines)
+        return str(self._document())
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write ``audit.html``, which needs no other file. An earlier, different one is kept as a backup."""
+        return self._document().save(folder)
+
+    def _document(self) -> Document:
+        counts = [[name, f"{count:,}"] for name, count in self.breaches.items()]
+        worst = [
+            [each.place, each.segment, each.time, f"{each.price:g}", f"{each.excess:.4g}", each.against]
+            for each in self.worst
+        ]
+        header = ["where", "segment", "time", "paid", "off by", "against"]
+        sections = [
+            Section("By segment", "How many of its prices break the rule.", ["segment", "prices"], counts),
+            Section("The worst", "Each is off by its distance from the nearest price allowed.", header, worst),
+        ]
+        verdict = (
+            f"{self.to_json()['verdict']}: {sum(self.breaches.values()):,} of {self.rows:,} prices break the rule."
+        )
+        disclaimer = "This is a diagnostic, not legal advice."
+        return Document("Audit of recorded prices", verdict, sections * bool(worst), self.notes, disclaimer)
 
 
 def _remembered(values: np.ndarray, periods: np.ndarray, count: int, rules: Rules) -> np.ndarray:
@@ -93,8 +108,9 @@ def audit_records(settings: Mapping[str, Any]) -> RecordFindings:
             "This audit checks recorded prices: give --data FILE with --column segment=, price= and time=. "
             "`fair-envs run` reports an agent's violations exactly."
         )
-    table, names, segments, prices = read_sales(*(given.pop(key, None) for key in ("data", "columns", "where")))
-    times, periods = np.unique(table.times("time"), return_inverse=True)
+    history = read_history(*(given.pop(key, None) for key in ("data", "columns", "where")))
+    table, names, segments, prices = history.table, history.names, history.segments, history.prices
+    periods, times = history.periods()
     list_price = positive("list_price", given.pop("list_price", None) or default_list_price(prices.max()))
     for name in given:
         one_of("argument of the audit", name, keyword_defaults(read_rules))
@@ -105,10 +121,6 @@ def audit_records(settings: Mapping[str, Any]) -> RecordFindings:
         worse = shortfall > excess[rows]
         excess[rows[worse]], against[rows[worse]] = shortfall[worse], whom
 
-    def when(row: int) -> str:
-        time = times[periods[row]]
-        return str(time).removesuffix("T00:00:00") if times.dtype.kind == "M" else f"{time:.15g}"
-
     def witness(row: int) -> str:
         if not against[row]:
             return "its own recent mean"
@@ -116,14 +128,14 @@ def audit_records(settings: Mapping[str, Any]) -> RecordFindings:
         ages = periods[row] - periods[earlier]
         remembered = (ages >= 0) & (ages <= (np.inf if rules.window is None else rules.window))
         other = earlier[np.where(remembered, sign * x[earlier] - rules.decay * ages, -np.inf).argmax()]
-        return f"{names[segments[other]]}, who paid {prices[other]:g} at {when(other)}"
+        return f"{names[segments[other]]}, who paid {prices[other]:g} at {times[periods[other]]}"
 
     broken = np.flatnonzero(excess > TOLERANCE)
     worst = [
         Breach(
-            table.place(row),
+            table.place(history.rows[row]),
             names[segments[row]],
-            when(row),
+            times[periods[row]],
             prices.item(row),
             excess.item(row) * list_price,
             witness(row),
@@ -139,4 +151,5 @@ def audit_records(settings: Mapping[str, Any]) -> RecordFindings:
         rises.any() and rules.window != 0
     )
     counts = dict(zip(names, np.bincount(segments[broken], minlength=len(names)).tolist(), strict=True))
-    return RecordFindings(len(x), counts, worst, (*table.notes, f"Rule: {rule}, over {len(times):,} periods.{own}"))
+    notes = (*table.notes, *history.notes, f"Rule: {rule}, over {len(times):,} periods.{own}")
+    return RecordFindings(len(x), counts, worst, notes)

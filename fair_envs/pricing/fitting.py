@@ -1,6 +1,7 @@
 """A market fitted to recorded prices and quantities, by least squares per segment."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,11 @@ import numpy as np
 
 from fair_envs.core.checks import number
 from fair_envs.core.errors import InputError
-from fair_envs.pricing.instance import MAX_SEGMENTS, Instance, Line, check_prices
+from fair_envs.core.room import OwnTable
+from fair_envs.pricing.instance import Instance, Line, check_prices
 from fair_envs.pricing.markets import Market
 
-ROLES = ("segment", "price", "quantity", "time")
-MIN_ROWS = 3
+MIN_ROWS, FEW_ROWS = 3, 10
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Fit:
         ]
         if not low <= best <= high:
             lines.append(f"Warning: the best price of {self.name!r} is outside the prices seen, {low:g} to {high:g}.")
+        if self.rows < FEW_ROWS:
+            lines.append(f"Warning: only {self.rows} rows for {self.name!r}. A fit to so few is largely chance.")
         if -self.line.slope < 2 * self.slope_error:
             lines.append(f"Warning: the slope of {self.name!r} is within two standard errors of 0.")
         return lines
@@ -114,31 +117,27 @@ def fitted_market(
     )
 
 
-def read_sales(data: Any, columns: Any, where: Any) -> tuple[Any, tuple[str, ...], np.ndarray, np.ndarray]:
-    """The table, its segments' names, each row's segment, and each row's price."""
-    from fair_envs.tables import read_table
-
-    table = read_table(data, columns, where, ROLES)
-    prices = not_negative(table, "price")
-    names, segments = table.groups("segment") if "segment" in table else (("all",), np.zeros(len(table), dtype=int))
-    if len(names) > MAX_SEGMENTS:
-        raise InputError(f"There are {len(names)} segments, and the limit is {MAX_SEGMENTS}. Keep some with --where.")
-    return table, names, segments, prices
-
-
-def not_negative(table: Any, role: str) -> np.ndarray:
-    values = table.numbers(role)
-    if values.min() < 0:
-        raise InputError(
-            f"{table.place(values.argmin())}: {table.name(role)!r} is {values.min():g}, and a {role} cannot be "
-            "negative. "
-            f"Correct it, or leave such rows out with --where '{table.name(role)}>=0'."
-        )
-    return values
-
-
 def fit_table(data: Any, columns: Any, where: Any) -> tuple[list[Fit], tuple[str, ...]]:
-    table, names, segments, prices = read_sales(data, columns, where)
-    quantities = not_negative(table, "quantity")
-    fits = [Fit.of(name, prices[segments == index], quantities[segments == index]) for index, name in enumerate(names)]
-    return fits, table.notes
+    from fair_envs.pricing.history import read_history
+
+    history = read_history(data, columns, where)
+    history.table.require(*["quantity"] * (history.quantities is None))
+    assert history.quantities is not None
+    members = {name: history.segments == index for index, name in enumerate(history.names)}
+    fits = [Fit.of(name, history.prices[own], history.quantities[own]) for name, own in members.items()]
+    return fits, (*history.table.notes, *history.notes)
+
+
+def own_table(settings: Mapping[str, Any]) -> OwnTable:
+    """The fit takes a row for one period of one segment, so the longest segment gives the table's length."""
+    from fair_envs.pricing.history import read_history
+
+    history = read_history(settings["data"], settings.get("columns"), settings.get("where"))
+    table = history.table
+    return OwnTable(
+        rows=len(table),
+        length=int(np.bincount(history.segments).max()),
+        unit="periods",
+        refit=lambda rng: table.take(rng.integers(len(table), size=len(table))),
+        refits="fits to rows redrawn from the table",
+    )

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from fair_envs.core.room import Room
+from fair_envs.core.room import Room, on_demand
 from fair_envs.core.scores import Scores
-from fair_envs.pricing.audit import audit_records
 from fair_envs.pricing.batch import PricingBatch
 from fair_envs.pricing.scenarios import DEFAULT_SCENARIO, SCENARIOS
 
@@ -37,5 +36,6 @@ ROOM = Room(
     plot=plot,
     quick={"horizon": 64},
     agent_settings=("project",),
-    audit_records=audit_records,
+    audit_records=on_demand("fair_envs.pricing.audit", "audit_records"),
+    own_table=on_demand("fair_envs.pricing.fitting", "own_table"),
 )

@@ -102,7 +102,7 @@ def _span(low: float | None, high: float | None) -> str:
 def _who(person: dict[str, Any]) -> str:
     names = dict.fromkeys([f"row {person['row']}", person["id"]])
     ends = zip(person["low"], person["high"], strict=True)
-    facts = [person["group"], *(f"{low:.6g}" + f" to {high:.6g}" * (low < high) for low, high in ends)]
+    facts = [person["group"], *(f"{low:.10g}" + f" to {high:.10g}" * (low < high) for low, high in ends)]
     return f"{', '.join(names)} ({'; '.join(filter(None, facts))})"
 
 

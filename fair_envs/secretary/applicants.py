@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fair_envs.core.errors import InputError
+from fair_envs.records.rates import small_groups
 from fair_envs.secretary.instance import Instance
 from fair_envs.secretary.posets import ErrorCorrection, Poset, total
 from fair_envs.secretary.posets.correction import MIN_GROUP_SIZE
@@ -13,22 +14,38 @@ from fair_envs.secretary.ranges import read_ranges, states_ranges
 from fair_envs.tables import Table, read_table
 from fair_envs.tables.words import fold, listed
 
-ROLES = ("id", "truth", "score", "low", "high", "ratings", "group", "features", "split")
+ROLES = ("id", "truth", "score", "low", "high", "ratings", "group", "features", "split", "decision")
 MAX_FEATURES = 300
+
+
+def read_applicants(data: Any, columns: Any, where: Any) -> Table:
+    return read_table(data, columns, where, ROLES, may_be_empty=("id", "decision"))
+
+
+def is_fitted(table: Table, margin: Any) -> bool:
+    scored_by_group = all(role in table for role in ("truth", "score", "group"))
+    return "features" in table or (scored_by_group and not states_ranges(table, margin))
+
+
+def played_rows(table: Table, margin: Any, split: str) -> np.ndarray:
+    if is_fitted(table, margin) or "split" in table:
+        return np.flatnonzero(_training_rows(table) == (split == "train"))
+    return np.arange(len(table))
 
 
 def read_pool(data: Any, columns: Any, where: Any, margin: Any, split: str) -> tuple[Instance, tuple[str, ...]]:
     """The rows that ``split`` plays, and the notes that say how they were ranked."""
-    table = read_table(data, columns, where, ROLES)
+    table = read_applicants(data, columns, where)
     if "features" in table and ("score" in table or states_ranges(table, margin)):
         raise InputError("features are fitted to make the scores and ranges. Leave them out, or leave those out.")
-    if "features" in table or (
-        "truth" in table and "score" in table and "group" in table and not states_ranges(table, margin)
-    ):
-        pool, notes = _fitted_pool(table, split)
-    else:
-        pool, notes = _stated_pool(table, margin, split)
-    return pool, (*table.notes, *notes)
+    pool, notes = _fitted_pool(table, split) if is_fitted(table, margin) else _stated_pool(table, margin, split)
+    few = small_groups(*_sizes(table, played_rows(table, margin, split))) if "group" in table else []
+    return pool, (*table.notes, *notes, *few)
+
+
+def _sizes(table: Table, rows: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+    names, indices = table.groups("group")
+    return names, np.bincount(indices[rows], minlength=len(names))
 
 
 def _stated_pool(table: Table, margin: Any, split: str) -> tuple[Instance, list[str]]:
@@ -44,7 +61,7 @@ def _stated_pool(table: Table, margin: Any, split: str) -> tuple[Instance, list[
     if "split" not in table:
         notes += ["With no split column, training and scoring play the same rows."] * (split == "train")
         return _pool(table, truths, poset, np.arange(len(table))), notes
-    rows = np.flatnonzero(_training_rows(table) == (split == "train"))
+    rows = played_rows(table, margin, split)
     return _pool(table, truths, poset.subset(rows), rows), [*notes, f"Played on the {len(rows):,} {split} rows."]
 
 

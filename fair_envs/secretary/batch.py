@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from fair_envs.core.batch import Batch, Metrics, Optimum
-from fair_envs.core.checks import flag, number, one_of, whole_number
+from fair_envs.core.checks import flag, number, one_of, only_for, whole_number
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import read_source
@@ -51,9 +51,11 @@ class SecretaryBatch(Batch):
         columns: Any = None,
         where: Any = (),
         margin: Any = None,
+        positive: Any = None,
     ) -> None:
         self.n_range = None if n_range is None else arrivals.read_n_range(n_range, n, MAX_N)
         source = read_source(Instance, SCENARIOS, DEFAULT_SCENARIO, scenario, data, columns, where)
+        only_for("a table given as data=", data is not None, positive=positive)
         self.supply = supply = supply_of(source, n, self.n_range, width, split, margin)
         self.n, self.k, self.notes = supply.n, whole_number("k", k), supply.notes
         if self.n_range and self.k > self.n_range[0]:

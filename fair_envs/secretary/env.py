@@ -37,7 +37,7 @@ class PosetSecretaryEnv(BatchEnv):
     - ``width``: the number of chains in ``lower-bound``.
     - ``split``: ``"train"`` plays the rows of a real table that ``"test"`` never does.
     - ``data``, ``columns``, ``where``: your own table, in place of ``scenario``. Roles: ``truth``, ``score``, ``low``,
-      ``high``, ``ratings``, ``features``, ``group``, ``split`` and ``id``.
+      ``high``, ``ratings``, ``features``, ``group``, ``split``, ``id`` and ``decision``, whose yes is ``positive``.
     - ``margin``: widen a table's scores into ranges; a number, or one for each group by name.
 
     ## References

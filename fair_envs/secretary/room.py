@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from fair_envs.core.room import Room
+from fair_envs.core.room import Room, on_demand
 from fair_envs.core.scores import Scores
 from fair_envs.secretary.audit import audit_agent, audit_positions
 from fair_envs.secretary.ceiling import ceiling
@@ -39,6 +39,8 @@ ROOM = Room(
     training={"split": "train"},
     agent_settings=("observation",),
     audit=audit_agent,
+    audit_records=on_demand("fair_envs.secretary.records.audit", "audit_records"),
+    own_table=on_demand("fair_envs.secretary.records.own_table", "own_table"),
     ceiling=ceiling,
     audit_positions=audit_positions,
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fair_envs import InputError, audit
 from fair_envs.pricing.fitting import fit_table
 
 AVOCADO = {"segment": "region", "price": "avg_selling_price", "quantity": "total_bulk_and_bags_units"}
@@ -50,8 +51,9 @@ def test_real_files_run_as_they_are(cli, shared_data, problem, file, rows, colum
         *extra.get(file, ()),
         "--agent",
         agent,
-        "--episodes",
-        2,
+        "--episodes=2",
+        "--refits=0",
+        *["--set=horizon=500"] * (problem != "secretary"),
     )
     assert code == 0, errors
     assert f"{rows} rows" in out + errors
@@ -68,7 +70,7 @@ def test_the_avocado_fits(shared_data):
 def run(cli, tmp_path):
     def run_on(problem, table, *more, command="run"):
         pd.DataFrame(table).to_csv(tmp_path / "table.csv", index=False)
-        episodes = ("--episodes", 2) if command == "run" else ()
+        episodes = ("--episodes", 2, "--refits", 0) if command == "run" else ()
         return cli(
             command,
             problem,
@@ -95,9 +97,8 @@ def test_unusable_sales_are_refused_by_name(run, prices, cause):
 
 @pytest.mark.parametrize(("intercept", "warned"), [(30, False), (100, True)])
 def test_a_best_price_outside_the_prices_seen_is_pointed_out(run, intercept, warned):
-    code, out, errors = run(
-        "pricing", {"segment": "kiosk", "price": PRICES, "quantity": intercept - 10 * PRICES + np.sin(20 * PRICES)}
-    )
+    sales = {"segment": "kiosk", "price": PRICES, "quantity": intercept - 10 * PRICES + np.sin(20 * PRICES)}
+    code, out, errors = run("pricing", sales, "--agent=fixed-price")
     assert code == 0
     assert ("outside" in out + errors) == warned
 
@@ -116,3 +117,86 @@ def test_recorded_prices_are_audited(run, prices, excesses):
     table = {"segment": "kiosk", "time": pd.date_range("2024-01-01", periods=4), "price": prices}
     _, out, _ = run("pricing", table, "--json", command="audit")
     assert [breach["excess"] for breach in json.loads(out)["worst"]] == pytest.approx(excesses)
+
+
+def breaches(table, **columns):
+    return audit("pricing", data=pd.DataFrame(table), columns={"price": "price", **columns}).to_json()["worst"]
+
+
+@pytest.mark.parametrize("months", [[10, 9, 1], ["Oct", "September", "jan"]])
+def test_several_time_columns_sort_in_their_order(months):
+    table = {"year": [2023, 2023, 2024], "month": months, "price": [8, 9, 7]}
+    assert not breaches(table, time=["year", "month"])
+    assert [each["time"] for each in breaches(table, time=["month", "year"])] == ["9-2023", "10-2023"]
+
+
+@pytest.mark.parametrize("months", [["2023.9", "2023.10"], ["12.23", "01.24"]])
+def test_months_that_look_like_decimals_must_be_settled(months):
+    with pytest.raises(InputError, match="a month and a year"):
+        breaches({"month": months, "price": [9, 8]}, time="month")
+    assert breaches({"month": months, "price": [9, 8]}, time="month:decimal-point")
+
+
+def test_one_column_per_segment_is_the_same_as_one_row():
+    sold = {"east": 30 - 10 * PRICES + np.sin(20 * PRICES), "west": 50 - 12 * PRICES + np.cos(20 * PRICES)}
+    wide = pd.DataFrame({"east price": PRICES, "west price": [np.nan, *PRICES[1:]], **sold})
+    long = pd.concat(pd.DataFrame({"shop": name, "price": wide[f"{name} price"], "sold": sold[name]}) for name in sold)
+    by_column = fit_table(wide, {"price": ["east price", "west price"], "quantity": ["east", "west"]}, ())[0]
+    assert by_column == fit_table(long, {"segment": "shop", "price": "price", "quantity": "sold"}, ())[0]
+    with pytest.raises(InputError, match="for each segment"):
+        fit_table(wide, {"price": ["east price", "west price"], "quantity": "east"}, ())
+
+
+def test_the_tables_own_length_is_played_too(run):
+    sales = {"price": PRICES, "quantity": 30 - 10 * PRICES + np.sin(20 * PRICES)}
+    agent = ("--agent=cautious-ls", "--set=horizon=400")
+    assert "400 is 20 times the table's 20 periods" in run("pricing", sales, *agent)[1]
+    found = json.loads(run("pricing", sales, *agent, "--json")[1])
+    asked = json.loads(run("pricing", sales, agent[0], "--set=horizon=20", "--json")[1])
+    assert found["own_length"]["agents"] == asked["agents"] != found["agents"]
+
+
+def test_the_spread_over_splits_is_shown_and_changes_no_result(run):
+    rng = np.random.default_rng(0)
+    truths = rng.uniform(1, 9, 60)
+    table = {"truth": truths, "score": truths + rng.normal(0, 2, 60), "group": ["a", "b"] * 30}
+    plain, found = (json.loads(run("secretary", table, "--agent=pace", "--json", f"--refits={n}")[1]) for n in (0, 4))
+    spread = found["refits"]["agents"]["pace"]
+    assert (found["agents"], plain["refits"], spread["best"]) == (plain["agents"], None, 4)
+    assert spread["least"] < spread["median"] < spread["most"]
+    _, out, errors = run("secretary", table, "--agent=pace", "--refits=2")
+    assert "does not cover another split" in out
+    assert "Regret on 2 random splits" in out
+    assert "Warning: only 15 rows for 'a', 'b'" in errors
+
+
+def recorded(out):
+    return {name: each["mean"] for name, each in json.loads(out)["agents"]["recorded"]["metrics"].items()}
+
+
+def test_recorded_hires_stand_beside_agents_with_as_many_places(run):
+    table = {
+        "truth": np.arange(1, 13),
+        "group": ["a", "b"] * 6,
+        "decision": ["out"] * 7 + ["in", "out", "in"] + ["out", "in"],
+    }
+    agent = ("--agent=first-k", "--set=positive=in")
+    out = run("secretary", table, *agent, "--json")[1]
+    found = recorded(out)
+    assert found["ratio"] == pytest.approx((8 + 10 + 12) / (10 + 11 + 12))
+    assert (found["selection_rate/a"], found["selection_rate/b"]) == (0, 0.5)
+    assert found["filled"] == json.loads(out)["agents"]["first-k"]["metrics"]["filled"]["mean"] == 3
+    assert "k=5 is not comparable" in run("secretary", table, *agent, "--set=k=5")[1]
+
+
+@pytest.mark.parametrize(
+    ("lent", "reward", "gap"),
+    [([1] * 9 + [0, 0] + [1] * 9, 0.65, 0), ([1] * 10 + [0] * 10, 0.75, 1), ([0] * 10 + [1] * 10, 0.25, 1)],
+)
+def test_recorded_loans_stand_beside_the_agents(run, lent, reward, gap):
+    """Group a repays 8 times in 10, and b 3 times. With no gap allowed, an agent does best to lend to all."""
+    table = {"group": ["a"] * 10 + ["b"] * 10, "label": [1] * 8 + [0] * 9 + [1] * 3, "decision": lent}
+    found = recorded(run("knapsack", table, "--agent=random", "--set=horizon=100", "--set=tolerance=0", "--json")[1])
+    assert (found["mean_reward"], found["gap/demographic-parity"]) == (reward, gap)
+    assert found["regret"] == pytest.approx(100 * (0.55 - reward), abs=1e-6)
+    assert (found["violation"] > 0) == bool(gap)

@@ -99,7 +99,7 @@ def test_the_printed_record_holds_every_decision(page, record):  # noqa: F811
     pages = printed_pages(page)
     assert len(pages) <= 5
     assert "25 of 120 candidates taken" in pages[0]
-    assert chosen.stages["drawn"].verdict in pages[0]
+    assert chosen.stages["drawn"].verdict in pages[0].replace("- ", "-")
     for index, taken in enumerate(chosen.selected):
         assert f"{index + 2} Person {index} {'Taken' if taken else 'Not taken'} " in " ".join(pages)
         assert (f"Person {index} (row {index + 2})" in pages[0]) == taken

@@ -1,0 +1,55 @@
+"""Checking who was really taken."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fair_envs.core.checks import one_of
+from fair_envs.core.errors import InputError
+from fair_envs.records.decisions import read_decisions
+from fair_envs.records.findings import DecisionFindings, audit_decisions
+from fair_envs.records.passed_over import Ranking
+from fair_envs.secretary.applicants import ROLES
+from fair_envs.secretary.ranges import read_ranges, states_ranges
+from fair_envs.tables import Table, read_table
+
+
+def audit_records(settings: Mapping[str, Any]) -> DecisionFindings:
+    """``settings`` are ``data``, ``columns`` with a ``decision``, ``where``, ``positive`` and ``margin``."""
+    if settings.get("data") is None:
+        raise InputError(
+            "The secretary audit examines an agent or your records. Name one with --agent, or give --data FILE with "
+            "--column decision=NAME."
+        )
+    for name in settings:
+        one_of("argument of the audit", name, ("data", "columns", "where", "positive", "margin"))
+    # Leaving out those with no score would change the selection rates.
+    whole = read_table(settings["data"], settings.get("columns"), settings.get("where"), ROLES, may_be_empty=ROLES)
+    rows, yes, notes = read_decisions(whole, settings.get("positive"))
+    table, labels = whole.take(rows), None
+    if "truth" in table and (known := table.stated("truth")).any() and (places := yes[known].sum()):
+        truths, labels = table.take(np.flatnonzero(known)).numbers("truth"), np.full(len(table), np.nan)
+        labels[known] = truths >= (bar := np.sort(truths)[-places])
+        notes.append(
+            f"In the gaps, a row is positive if {table.name('truth')!r} is at least {bar:g}: the best {places:,}."
+        )
+    ranking = _ranking(table, settings.get("margin"))
+    return audit_decisions(table, yes, labels, ranking, [*whole.notes, *notes])
+
+
+def _ranking(table: Table, margin: Any) -> Ranking | None:
+    """By what the deciders had before them; failing that, in hindsight."""
+    binding = "score" in table or states_ranges(table, margin)
+    roles = [role for role in (("score", "low", "high", "ratings") if binding else ("truth",)) if role in table]
+    if not (roles or binding):
+        return None
+    rows = np.flatnonzero(np.all([np.ones(len(table), dtype=np.bool_), *map(table.stated, roles)], axis=0))
+    if not len(rows):
+        raise InputError(f"No row has a value for {' and '.join(roles)}. Name another column.")
+    unranked = f" {len(table) - len(rows):,} row(s) lack a value, and are not ranked." * (len(rows) < len(table))
+    if binding:
+        ranges = read_ranges(table.take(rows), margin)
+        return Ranking(rows, ranges.low, ranges.high, ranges.method + unranked, binding)
+    truths = table.take(rows).matrix("truth")
+    return Ranking(rows, truths, truths, f"Ranked in hindsight, by {table.name('truth')!r}.{unranked}", binding)
