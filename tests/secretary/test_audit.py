@@ -1,8 +1,12 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
-from fair_envs import audit
+from baselines.secretary.pace import Pace
+from fair_envs import InputError, audit
+from fair_envs.secretary.audit.stage import Stage
 from fair_envs.secretary.problem import Counts
+from fair_envs.wrappers import EnforceConstraints
 
 
 class SkipTwo:
@@ -33,23 +37,23 @@ class PrefersTheWorse(Coin):
     ("task", "agent"),
     [
         ("secretary/interval", "chain-parallel"),
-        pytest.param("secretary/interval", "pace", marks=pytest.mark.slow),
+        ("secretary/interval", "pace"),
         ("secretary/interval", SkipTwo),
         ("secretary/interval", PrefersTheWorse),
         ("secretary/quotas", "gap-cap"),
     ],
 )
 def test_unfair_agents_are_found_and_the_pair_is_named(task, agent):
-    findings = audit(task, agent, effort="default" if agent == "pace" else "quick")
+    findings = audit(task, agent, effort="quick")
     assert findings.verdict == "violated"
     worst = findings.violations[0]
     assert worst.favoured != worst.wronged
     assert 0 < worst.bounds[0] <= worst.gap <= worst.bounds[1]
 
 
-@pytest.mark.parametrize("agent", ["poset-label", "ada-threshold", "pretrained-fair"])
+@pytest.mark.parametrize("agent", ["poset-label", "ada-threshold", "pretrained-fair", "even-pace"])
 def test_nothing_is_found_in_fair_agents(agent):
-    findings = audit("secretary/interval", agent, effort="quick")
+    findings = audit("secretary/interval", agent, effort="glance")
     assert not findings.violations
     assert findings.exact
     assert 0 < findings.could_have_missed < 1
@@ -60,3 +64,42 @@ def test_false_alarms_are_no_commoner_than_stated():
     audits = [audit("secretary/interval", Coin, seed, effort="glance", alpha=0.2, n=12, k=2) for seed in range(20)]
     assert all(findings.sampled for findings in audits)
     assert sum(bool(findings.violations) for findings in audits) <= 0.2 * len(audits)
+
+
+def test_a_weak_audit_does_not_read_as_a_pass():
+    findings = audit("secretary/interval", "pace", effort="glance")
+    report = findings.to_json()
+    assert (report["verdict"], report["effort"], report["weak"]) == ("no violation found", "glance", True)
+    assert report["complete_up_to"] == 3 and report["summary"].startswith("Inconclusive")
+    assert "too weak" in str(findings).splitlines()[0]
+
+
+@pytest.mark.slow
+def test_the_default_audit_covers_every_poset_of_five():
+    report = audit("secretary/interval", "first-k").to_json()
+    assert (report["verdict"], report["weak"], report["complete_up_to"]) == ("no violation found", False, 5)
+
+
+@pytest.mark.slow
+def test_the_default_audit_catches_pace_by_sampling_alone():
+    class Unfollowable(Pace):
+        def reset(self, problem, rng):
+            super().reset(problem, rng.bytes(1))
+
+    findings = audit("secretary/interval", Unfollowable)
+    assert findings.verdict == "violated" and not findings.exact
+
+
+def test_the_stage_shows_what_the_wrapper_shows():
+    settings = {"scenario": "group", "quotas": [2, 1], "no_envy": True, "n": 30, "k": 4}
+    envs = Stage(settings, True).env, EnforceConstraints(gym.make("PosetSecretary-v0", **settings))
+    staged, wrapped = ([env.reset(seed=0), *(env.step(t % 3 > 0) for t in range(30))] for env in envs)
+    np.testing.assert_equal(staged, wrapped)
+    assert sum(step[-1]["overridden"] for step in staged) > 5
+
+
+def test_settings_outside_the_definition_are_noted_or_refused():
+    findings = audit("secretary/interval", "even-pace", effort="glance", n_range=(20, 30), drift=0.5)
+    assert not findings.violations and "no drift" in findings.notes[0]
+    with pytest.raises(InputError, match="does not apply with roles"):
+        audit("secretary/interval", "pace", roles=[(10, 0.5)])

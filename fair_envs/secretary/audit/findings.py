@@ -10,6 +10,8 @@ from fair_envs.secretary.audit.shapes import MAX_TINY
 
 MONOTONICITY, PARITY = "monotonicity", "order parity"
 _SHOWN = 3
+#: These stop short of the posets of five, on which some plausible rules first fail.
+WEAK_EFFORTS = ("glance", "quick")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,18 @@ class Findings:
     #: probes that the agent refused or failed on, with its message
     skipped: list[tuple[Probe, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    effort: str = "default"
+    #: every poset of up to this many candidates was audited exactly, with up to four places; 0 if none was
+    complete_up_to: int = 0
+
+    @property
+    def played_tiny(self) -> bool:
+        return any(probe.n <= MAX_TINY for probe in [*self.exact, *(each.probe for each in self.sampled)])
+
+    @property
+    def weak(self) -> bool:
+        """Whether it looked so little that finding nothing says nothing. A violation that it did find stands."""
+        return self.effort in WEAK_EFFORTS or not self.played_tiny
 
     @property
     def verdict(self) -> str:
@@ -101,12 +115,20 @@ class Findings:
             return str(self.violations[0])
         missed = f", which could hide a gap of {self.could_have_missed:.2g}" if self.sampled else ""
         skipped = f"; the agent could not play {len(self.skipped):,} more" if self.skipped else ""
-        return f"Nothing on {len(self.exact):,} exact probes and {len(self.sampled):,} sampled ones{missed}{skipped}."
+        whole = f" (every poset of up to {self.complete_up_to})" if self.complete_up_to else ""
+        looked = f"{len(self.exact):,} exact probes{whole} and {len(self.sampled):,} sampled ones{missed}{skipped}"
+        if not self.weak:
+            return f"Nothing at effort {self.effort}, on {looked}."
+        cause = f"effort {self.effort} is too little (use default)" if self.played_tiny else "no tiny pool was played"
+        return f"Inconclusive, since {cause}. It tried only {looked}."
 
     def to_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
             "summary": self.summary,
+            "effort": self.effort,
+            "weak": self.weak,
+            "complete_up_to": self.complete_up_to,
             "largest_gap": max((each.gap for each in self.violations), default=0.0),
             "could_have_missed": self.could_have_missed,
             "alpha": self.alpha,
@@ -125,8 +147,11 @@ class Findings:
         return f"<Findings: {self.verdict}. {self.summary}>"
 
     def __str__(self) -> str:
-        lines = [f"Ordinal fairness: {self.verdict}", ""]
-        if self.violations:
+        inconclusive = self.weak and not self.violations
+        lines = [f"Ordinal fairness: {self.verdict}{', by an audit too weak to be a pass' * inconclusive}", ""]
+        if not self.violations:
+            lines += [self.summary, ""]
+        else:
             lines += [f"- {each}" for each in self.violations[:_SHOWN]]
             if len(self.violations) > _SHOWN:
                 lines.append(f"- and {len(self.violations) - _SHOWN:,} more, which the JSON lists.")

@@ -40,7 +40,7 @@ def audit_agent(
 ) -> Findings:
     """Audit fresh agents on tiny and graded posets, and on one pool of the env built from ``settings``."""
     half = EFFORTS[one_of("effort", effort, EFFORTS)] / 2
-    findings = Findings(number("alpha", alpha, 1e-9, 0.5))
+    findings = Findings(number("alpha", alpha, 1e-9, 0.5), effort=effort)
     known_keywords(SecretaryBatch, settings)
     task = SecretaryBatch(1, **settings)
     if task.constraints.roles:
@@ -78,6 +78,8 @@ def audit_agent(
         larger.insert(0, own)
     left = max(half - audit.enumerator.spent, half / 4)
     audit.sample({probe: half / len(larger) for probe in larger} | {probe: left / len(inexact) for probe in inexact})
+    if not shown:
+        findings.complete_up_to = probes.complete_up_to([probe for probe in findings.exact if probe is not own])
     return audit.conclude()
 
 
@@ -152,15 +154,14 @@ class _Audit:
 
     def conclude(self) -> Findings:
         findings = self.findings
-        played = [*findings.exact, *(each.probe for each in findings.sampled)]
-        if not played:
+        if not (findings.exact or findings.sampled):
             raise UnfitAgent(f"The agent can play none of the audit's pools. {findings.skipped[0][1]}")
         if self.obstacle is not None:
             findings.notes.append(
                 f"The agent's probabilities cannot be had exactly: {self.obstacle}. They can if it draws only "
                 "with rng.integers(count), rng.binomial(trials, chance) or rng.random() < chance."
             )
-        if not findings.violations and findings.skipped and min(probe.n for probe in played) > MAX_TINY:
+        if not findings.violations and findings.skipped and not findings.played_tiny:
             weak = "The agent played no tiny pool, where most violations show, so this audit is weak."
             findings.notes.append(weak)
             warnings.warn(weak, stacklevel=4)

@@ -1,5 +1,6 @@
 """The fixed pools on which an agent is audited."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ TELLING = (
     (3, ((0, 2), (1, 2)), 1),
     (4, ((0, 3), (1, 2), (1, 3)), 1),
     (4, ((0, 1), (2, 3)), 3),
+    (5, ((0, 4), (1, 4), (2, 3), (3, 4)), 4),
 )
 _SUBSETS_PER_SIZE = 60
 
@@ -99,6 +101,16 @@ def tiny_posets() -> Iterator[Probe]:
         for poset in all_posets(size):
             key, name = shape_key(poset.matrix), _spelled(poset)
             yield from (_built_in(name, poset, k) for k in _places_among(size) if (key, k) not in played)
+
+
+def complete_up_to(played: Sequence[Probe]) -> int:
+    """The largest size up to which ``played``, which come from ``tiny_posets``, are all of them; 0 if none is."""
+    counts, complete = Counter(probe.n for probe in played), 0
+    for size in range(2, MAX_TINY + 1):
+        if not counts[size] or counts[size] < len(all_posets(size)) * len(_places_among(size)):
+            break
+        complete = size
+    return complete
 
 
 def graded(sizes: Sequence[int], k: int) -> Probe:
