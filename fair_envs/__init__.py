@@ -36,8 +36,7 @@ register("pricing", "CFTDPricingEpochs-v0", interface="epochs")
 register("knapsack", "KnapsackBandit-v0")
 register("biased", "BiasedFeedbackBandit-v0")
 register("game", "ApproachabilityGame-v0", module="gymnasium_env")  # fair_envs.game.env is PettingZoo's
-if __import__("os").path.exists(__path__[0] + "/individual/room.py"):  # TEMPORARY
-    register("individual", "IndividualFairness-v0")
+register("individual", "IndividualFairness-v0")
 pettingzoo.register("parallel", "fair_envs/approachability_game-v0", "fair_envs.game:parallel_env")
 pettingzoo.register("aec", "fair_envs/approachability_game-v0", "fair_envs.game:env")
 register_policy_file(".zip", "fair_envs.training:load_model")

@@ -96,11 +96,3 @@ def only_for(use: str, applies: bool, **arguments: Any) -> None:
     """Refuse arguments that would be ignored."""
     if not applies and (given := [name for name, value in arguments.items() if value is not None]):
         raise InputError(f"{' and '.join(given)} can be set only for {use}.")
-
-
-def table_arguments(scenario: Any, default: str, data: Any, columns: Any, where: Any) -> tuple[Any, Any, Any] | None:
-    """``(data, columns, where)`` if a table stands in for the scenario."""
-    only_for("a table given as data=", data is not None, columns=columns, where=where or None)
-    if data is not None and scenario not in (None, default):
-        raise InputError("data= builds the scenario from a table. Leave scenario out.")
-    return None if data is None else (data, columns, where)
