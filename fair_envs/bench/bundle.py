@@ -22,7 +22,7 @@ class FileBundle:
 
     @classmethod
     def pack(cls, task: SuiteTask, run: Run | None, outputs: frozenset[Path]) -> "FileBundle":
-        files = {}
+        files: dict[str, bytes] = {}
         for root in [*(run.roots if run else []), *([Path(os.path.abspath(task.data))] if task.data else [])]:
             if (found := files_of(root, outputs)) is None:
                 raise InputError(

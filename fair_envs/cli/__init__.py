@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 import typer
 
@@ -34,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """A user's mistake exits 2 with one message and no traceback."""
     shown: set[str] = set()
 
-    def show_once(message: str) -> bool:
+    def show_once(message: str) -> Any:
         if message not in shown:
             shown.add(message)
             say(message)

@@ -56,7 +56,7 @@ def tidy(axes: Axes) -> None:
 
 def legend(axes: Axes, **style: Any) -> None:
     """Matplotlib leaves out a label that starts with an underscore, which a user's name may."""
-    drawn = [*axes.lines, *axes.patches, *axes.collections, *axes.containers]
+    drawn: list[Any] = [*axes.lines, *axes.patches, *axes.collections, *axes.containers]
     named = [each for each in drawn if not re.fullmatch(r"_(child\d+|container\d+|nolegend_)|", each.get_label() or "")]
     entries = axes.legend(named, [""] * len(named), **{"frameon": False, **style})
     for text, each in zip(entries.get_texts(), named, strict=True):

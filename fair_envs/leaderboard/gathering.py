@@ -27,7 +27,8 @@ def read_boards(folders: Iterable[Path]) -> list[Board]:
     for path, result in results.items():
         grouped[result.suite][result.task][path] = result
     suites = {label: {task: _by_agent(each) for task, each in tasks.items()} for label, tasks in grouped.items()}
-    boards, replays = {}, defaultdict(dict[int, Board])
+    boards: dict[str, Board] = {}
+    replays: dict[str, dict[int, Board]] = defaultdict(dict)
     for label, entries in suites.items():
         name, fresh_seed, quick = split_label(label)
         borrowed = _borrow(entries, suites.get(label.removesuffix("-quick"), {})) if quick else set()

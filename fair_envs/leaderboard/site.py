@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from fair_envs import __version__
 from fair_envs.bench.suite import split_label
@@ -32,7 +33,7 @@ def write_site(boards: Sequence[Board], folder: Path) -> Path:
         for task, table in enumerate(board.tables)
     }
     problems = dict.fromkeys(problem for board in boards for problem in board.problems)
-    filters = {"interval": with_interval, "lead": tables.lead_of, "look": look_of, "parts": split_label}
+    filters: dict[str, Any] = {"interval": with_interval, "lead": tables.lead_of, "look": look_of, "parts": split_label}
     html = page_template(__package__, "index.html", filters).render(
         boards=boards,
         charts=charts,

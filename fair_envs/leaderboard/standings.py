@@ -22,7 +22,7 @@ RANKED, SHOWN_MORE, MEMORISED, NO_TRANSFER, BROKE, FAILED = TIERS = (
     "broke a constraint",
     "failed",
 )
-#: audits that stop short of the posets on which ``pace`` is unfair
+#: audits that stop short of trying every poset of five candidates
 WEAK_EFFORTS = ("glance", "quick")
 
 

@@ -130,7 +130,7 @@ def the_instance_depends_on_the_seed_alone(case: Case) -> None:
         play(env, 7, action_seed)
         first = env.unwrapped.oracle()
         values.append([first.value, env.reset(), env.unwrapped.oracle().value])
-    assert_equal(*values)
+    assert_equal(values[0], values[1])
 
 
 @every_id
