@@ -35,7 +35,7 @@ def write_charts(table: TaskTable, looks: Mapping[str, int], stem: Path) -> dict
     with plots.plain_text(), matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text
         for kind, (draw, about) in charts.items():
-            legend_inches = 0.24 * ((len(rows) + 3) // 2)
+            legend_inches = 0.24 * ((len(rows) + 2) // 2)
             figure = plots.new_figure(5.6, height := 3.3 + legend_inches)
             figure.set_layout_engine("none")  # working out a layout takes longer than the drawing
             axes = figure.add_axes((0.16, (legend_inches + 0.6) / height, 0.8, 2.55 / height))

@@ -40,7 +40,7 @@ def _agent(row: Row) -> dict[str, Any]:
         "metrics": row.result.metrics | {name: value for name, value in ranking.items() if value},
         "no_clear_lead_over": [other.agent for other in row.not_clear_of],
         "trained": row.is_trained,
-        "audit": row.audit and row.audit.words,
+        "audit": row.audit_words,
         "too_good": row.too_good if row.fresh else None,
         "remarks": row.remarks,
     }

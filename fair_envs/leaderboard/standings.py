@@ -34,12 +34,6 @@ class Audit:
     task: str
     effort: str
 
-    @property
-    def words(self) -> str:
-        if self.verdict != NOTHING_FOUND:
-            return self.verdict
-        return f"inconclusive ({self.effort} audit)" if self.effort in WEAK_EFFORTS else f"{self.verdict} (full audit)"
-
 
 @dataclass(eq=False)
 class Row:
@@ -116,6 +110,15 @@ class Row:
     @property
     def place(self) -> str:
         return "-" if self.rank is None else f"{self.rank}{'~' * bool(self.not_clear_of)}"
+
+    @property
+    def audit_words(self) -> str | None:
+        if self.audit is None:
+            return None
+        verdict, effort, task = self.audit.verdict, self.audit.effort, self.audit.task
+        if verdict == NOTHING_FOUND and effort in WEAK_EFFORTS:
+            verdict = "inconclusive"
+        return f"{verdict} ({effort if effort in WEAK_EFFORTS else 'full'} audit{f' on {task}' * (task != self.result.task)})"
 
     @property
     def training(self) -> str:

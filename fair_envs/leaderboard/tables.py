@@ -44,6 +44,7 @@ def lead_of(table: TaskTable) -> str:
 
 
 def headline(board: Board, track: str) -> Grid:
+    """Each task's leader, and last the regret of the agent that scores start from."""
     tables, rows = board.tracks[track], []
     floor = next((table.scale.floor for table in tables if table.scale), "random")
     for table in tables:
@@ -54,7 +55,8 @@ def headline(board: Board, track: str) -> Grid:
 
 
 def grids(board: Board) -> Iterator[Grid]:
-    yield from (headline(board, track) for track in board.tracks)
+    for caption, header, leaders in (headline(board, track) for track in board.tracks):
+        yield Grid(caption, header[:-1], [row[:-1] for row in leaders])  # so that it fits a page
     for each in (each for each in board.overalls if each.scores):
         caption = f"{board.title}, {each.track}: agents ranked on all of {', '.join(each.tasks)}"
         yield Grid(caption, ("agent", "score"), [[name, with_interval(score)] for name, score in each.scores.items()])
@@ -64,7 +66,7 @@ def grids(board: Board) -> Iterator[Grid]:
             "agent": [row.agent for row in table.rows],
             "regret": [with_interval(row.regret) for row in table.rows],
             "violation": [with_interval(row.violation) for row in table.rows] * table.shows_violation,
-            "audit": [row.audit.words if row.audit else "-" for row in table.rows] * table.audited,
+            "audit": [row.audit_words or "-" for row in table.rows] * table.audited,
             "remarks": ["; ".join(row.remarks) for row in table.rows],
         }
         shown = {name: cells for name, cells in columns.items() if any(cells)}
@@ -88,9 +90,9 @@ def latex(boards: Sequence[Board]) -> str:
     for grid in (grid for board in boards for grid in grids(board)):
         widths = [max(map(len, column)) for column in zip(grid.header, *grid.rows, strict=True)]
         wraps = [name in _WORDS for name in grid.header]
-        weights = [min(30, max(14, width)) * wrap for width, wrap in zip(widths, wraps, strict=True)]
-        # In ems, of which a digit takes half, and the gap between two columns one and a half.
-        taken = sum(0.56 * width * (not wrap) + 1.5 for width, wrap in zip(widths, wraps, strict=True)) - 1.4
+        weights = [min(24, max(16, width)) * wrap for width, wrap in zip(widths, wraps, strict=True)]
+        # In ems, of which a digit takes half, and the gap between two columns one.
+        taken = sum(0.56 * width * (not wrap) + 1 for width, wrap in zip(widths, wraps, strict=True)) - 0.9
         room = rf"\dimexpr\linewidth-{taken:.1f}em\relax"
         columns = "".join(f"p{{{weight / sum(weights) - 0.001:.3f}{room}}}" if weight else "r" for weight in weights)
         header, *rows = (
@@ -98,7 +100,11 @@ def latex(boards: Sequence[Board]) -> str:
             + r" \tabularnewline"
             for row in [grid.header, *grid.rows]
         )
-        lines += ["", r"\begin{table}[!htbp]\centering\footnotesize", rf"\caption{{{_latex(grid.caption)}}}"]
+        lines += [
+            "",
+            r"\begin{table}[!htbp]\centering\footnotesize\setlength{\tabcolsep}{0.5em}",
+            rf"\caption{{{_latex(grid.caption)}}}",
+        ]
         lines += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", header, r"\midrule", *rows]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join(lines) + "\n"

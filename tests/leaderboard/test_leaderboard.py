@@ -72,7 +72,7 @@ def test_ties_share_a_rank_and_breakers_are_set_apart(board):
         row.get_attribute("data-agent"): row.locator("td, th").first.inner_text()
         for row in task(board, "selling").locator("tr[data-agent]").all()
     }
-    assert (ranks["cautious-ls"], ranks["twin"], ranks["c2-lgd"]) == ("1~", "1", "3")
+    assert (ranks["cautious-ls"], ranks["twin"], ranks["c2-lgd"][0]) == ("1~", "1", "3")
     assert "tied with twin" in board.locator("section.leaders").inner_text()
     assert "first-k" in shown(task(board, "hiring"))
     board.check("#ranked-only")
@@ -114,7 +114,7 @@ def test_it_works_by_keyboard(board):
     task(board, "selling").locator("thead button").nth(1).focus()
     for key in ("Tab", "Enter", "Enter"):
         board.keyboard.press(key)
-    assert shown(task(board, "selling"))[0] == "random"
+    assert shown(task(board, "selling"))[:2] == [MARKUP, "c2-lgd"]
 
 
 @pytest.mark.parametrize("width", [375, 1200])

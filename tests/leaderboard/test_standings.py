@@ -18,7 +18,13 @@ def result(agent, regrets, violations=0.0, *, suite="mine", task="a", ceiling=No
     defaults = {"task": "secretary/total", "settings": {}, "enforce": False, "seed": 0, "tolerance": 0.0, "env_ids": []}
     facts = {"about": "", "horizon": 1, "shown": [], "notes": [], "fixed_instance": False, "ceiling": ceiling}
     return Result(
-        format=2, suite=suite, task=task, agent=agent, failure=None, metrics={}, shown=[],
+        format=2,
+        suite=suite,
+        task=task,
+        agent=agent,
+        failure=None,
+        metrics={},
+        shown=[],
         seconds_per_decision=None,
         definition={**defaults, "episodes": len(rows), "audit": False, "track": "core", **definition},
         facts=Facts(**facts, asymptotic_constraints=False),
@@ -108,8 +114,8 @@ def test_a_weak_audit_is_no_pass_and_gives_way_to_a_full_one():
 
     quick = table("a", "quick", pace="no violation found", other="no violation found")
     Board("mine", [quick, table("b", "default", pace="violated")])
-    assert {row.agent: row.audit.words for row in quick.rows} == {
-        "pace": "violated",
+    assert {row.agent: row.audit_words for row in quick.rows} == {
+        "pace": "violated (full audit on b)",
         "other": "inconclusive (quick audit)",
     }
 
