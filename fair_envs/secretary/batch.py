@@ -20,7 +20,7 @@ from fair_envs.secretary.oracle import best_picks
 from fair_envs.secretary.posets.poset import check_general_size
 from fair_envs.secretary.problem import SecretaryProblem
 from fair_envs.secretary.scenarios import DEFAULT_SCENARIO, MAX_N, SCENARIOS, supply_of
-from fair_envs.secretary.state import CANDIDATE, SECRETARY_EPISODE, SETTINGS, TALLY, State
+from fair_envs.secretary.state import CANDIDATE, SECRETARY_EPISODE, SETTINGS, State, tally_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,8 +86,8 @@ class SecretaryBatch(Batch):
             members=np.tile(np.arange(self.n, dtype=np.int32), (size, 1)),
             ranges=np.zeros((size, 1 + 2 * supply.attributes, self.n)),
             relation=supply.new_relation(size),
-            arrived=np.zeros((size, self.n), TALLY),
-            picked=np.zeros((size, self.n), TALLY),
+            arrived=np.zeros((size, self.n), tally_for(self.n)),
+            picked=np.zeros((size, self.n), tally_for(self.n)),
         )
         self.counter = counter_for(self.state)
         self.infos |= revealing.new_infos(self.revealed, self.state)

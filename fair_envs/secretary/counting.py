@@ -8,9 +8,10 @@ import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
 from fair_envs.core.state import Record, Records, record
-from fair_envs.secretary.state import TALLY, State, range_of
+from fair_envs.secretary.state import State, range_of, tally_for
 
 LONGEST_TABLE = 600
+_CACHE_LINE = 64
 #: Arrays at fixed offsets, so that the compiler can see that they do not overlap.
 _ROUNDED = record(**dict.fromkeys(("low", "high", "block", "above", "below", "unsure"), (np.int16, 640)))
 #: the ranks of a range's two ends among all ends, and the ranks that its block spans
@@ -35,10 +36,12 @@ class Counter:
 
 class _IntervalCounter(Counter):
     def __init__(self, state: State) -> None:
-        self.state, self.rounded = state, np.zeros(1, _ROUNDED)
+        space = np.zeros(_ROUNDED.itemsize + _CACHE_LINE, dtype=np.uint8)
+        # Vector instructions take twice as long across a cache line.
+        self.state, self.rounded = state, np.frombuffer(space, _ROUNDED, 1, -space.ctypes.data % _CACHE_LINE)
 
     def begin(self, rows: np.ndarray) -> None:
-        _tally_all_intervals(rows, self.state.ranges, self.rounded, self.state.arrived)
+        _tally_all_intervals(rows, self.state.episodes, self.state.ranges, self.rounded, self.state.arrived)
 
     def enter(self, actions: np.ndarray) -> None:
         if len(actions) > 1 or actions.item(0):
@@ -49,11 +52,11 @@ class _TreeCounter(Counter):
     def __init__(self, state: State) -> None:
         size, n = state.candidates.shape
         self.state, self.ranks = state, np.zeros((size, n), _RANKS)
-        self.arrivals, self.picks = (np.zeros((size, 2 * n + 1), TALLY) for _ in range(2))
+        self.arrivals, self.picks = (np.zeros((size, 2 * n + 1), tally_for(n)) for _ in range(2))
 
     def begin(self, rows: np.ndarray) -> None:
         for row in rows:
-            self.arrivals[row].view(np.int32)[:] = self.picks[row].view(np.int32)[:] = 0
+            self.arrivals[row].view(np.uint8)[:] = self.picks[row].view(np.uint8)[:] = 0
             _rank_endpoints(self.state.ranges[row], self.ranks[row])
 
     def enter(self, actions: np.ndarray) -> None:
@@ -111,18 +114,18 @@ def _tally_picks(
 def _tally_picked_intervals(actions: np.ndarray, episodes: Records, ranges: np.ndarray, out: Records) -> None:
     for row in range(len(actions)):
         if actions[row] and not episodes[row].done:
-            t, tallies = episodes[row].clock, out[row]
+            t, tallies, one_block = episodes[row].clock, out[row], episodes[row].one_block
             block, low, high = range_of(ranges[row], 0)
             its_block, its_low, its_high = block[t], low[t], high[t]
             # An unsigned index cannot wrap around, which lets the loop vectorise.
             for later in range(np.uint64(t + 1), np.uint64(len(tallies))):
-                same = block[later] == its_block
+                same = one_block or block[later] == its_block
                 tallies[later].above += same & (high[later] < its_low)
                 tallies[later].below += same & (its_high < low[later])
 
 
 @lean_kernel
-def _tally_all_intervals(rows: np.ndarray, ranges: np.ndarray, scratch: Records, out: Records) -> None:
+def _tally_all_intervals(rows: np.ndarray, episodes: Records, ranges: np.ndarray, scratch: Records, out: Records) -> None:
     """Most of a reset's work.
 
     Ends are rounded down to 16 bits, so that one instruction compares many. Rounding keeps every strict
@@ -131,15 +134,20 @@ def _tally_all_intervals(rows: np.ndarray, ranges: np.ndarray, scratch: Records,
     n, rounded = out.shape[1], scratch[0]
     for row in rows:
         block, low, high = range_of(ranges[row], 0)
-        least, most = low[0] / 2, high[0] / 2
+        least, most = low[0], high[0]
         for t in range(n):
-            least, most = min(least, low[t] / 2), max(most, high[t] / 2)
-        scale = 65_000 / max(most - least, 1e-300)
+            least = low[t] if low[t] < least else least
+            most = high[t] if high[t] > most else most
+        # Halved, so that no difference overflows.
+        least, scale = least / 2, 65_000 / max(most / 2 - least / 2, 1e-300)
+        blocks = 0
         for t in range(n):
             rounded.low[t] = int((low[t] / 2 - least) * scale) - 32_500
             rounded.high[t] = int((high[t] / 2 - least) * scale) - 32_500
             rounded.block[t] = int(block[t])
             rounded.above[t] = rounded.below[t] = rounded.unsure[t] = 0
+            blocks |= rounded.block[t]
+        episodes[row].one_block = blocks == 0
         for t in range(n):
             above, below = int(rounded.above[t]), int(rounded.below[t])
             if rounded.unsure[t]:

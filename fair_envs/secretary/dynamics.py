@@ -50,16 +50,21 @@ def _best_total(pool: Records, k: int, quotas: np.ndarray) -> float:
     return total
 
 
+@lean_kernel
+def _ln(logs: np.ndarray, count: int) -> float:
+    return logs[np.uint64(count)]  # an unsigned index needs no check for wrapping around
+
+
 @inlined
 def _observe(
     out: np.ndarray, logs: np.ndarray, n: int, k: int, episode: Record, arrived: Record, picked: Record
 ) -> None:
-    """Writes the values of ``Feature``. ``logs[i]`` is ln i."""
+    """Writes the values of ``Feature``."""
     t, left, above, below = episode.clock, k - episode.taken, arrived.above, arrived.below
     episode.rejected_above = rejected_above = above - picked.above
     rejected_below, share = below - picked.below, 1 / max(t, 1)
-    log_pace = min(0.0, logs[left] - logs[n - t])
-    log_quantile = logs[above + 1] - logs[above + below + 2]
+    log_pace = min(0.0, _ln(logs, left) - _ln(logs, n - t))
+    log_quantile = _ln(logs, above + 1) - _ln(logs, above + below + 2)
     out[0] = t * (1 / n)
     out[1] = left * (1 / k)
     out[2] = k / n
@@ -67,7 +72,7 @@ def _observe(
     out[4] = above * share
     out[5] = below * share
     out[6] = above == 0
-    out[7] = logs[above + 1] / logs[max(n, 2)]
+    out[7] = _ln(logs, above + 1) / _ln(logs, max(n, 2))
     out[8] = min(1.0, max(-1.0, (log_pace - log_quantile) * (1 / 3)))
     out[9] = rejected_above * share
     out[10] = rejected_below * share

@@ -1,6 +1,7 @@
 """What an episode of the secretary problem consists of. Everything by candidate is in arrival order."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,11 +32,12 @@ SECRETARY_EPISODE = record(
     gained=float,  # the picks' total true score
     optimum=float,
     violation=float,
+    one_block=bool,  # so that a pick need not read the blocks
     # The current candidate:
-    rejected_above=int,
+    allowed=bool,  # taking it would cost nothing
+    rejected_above=np.int32,
     type=int,  # see ``Limits``
     least_room=int,  # among the limits on its type
-    allowed=bool,  # taking it would cost nothing
     group=int,
     member=int,  # its number in the pool
     score_rank=int,
@@ -47,8 +49,12 @@ CANDIDATE = record(
     qualified=np.uint8,  # a bit for each role
     picked=bool,
 )
-#: how many of some earlier arrivals lie on each side of a candidate
-TALLY = record(above=np.int32, below=np.int32)
+
+
+def tally_for(n: int) -> np.dtype[Any]:
+    """How many of some earlier arrivals lie on each side of a candidate. Small, since a batch waits on memory."""
+    count = np.int16 if n < 2**15 else np.int32
+    return record(above=count, below=count)
 
 
 @inlined
@@ -69,7 +75,7 @@ class State:
     ranges: np.ndarray
     #: explicit orders over pool numbers: one for each row, one for all rows, or none
     relation: np.ndarray
-    #: [row, t]: the ``TALLY`` of all earlier arrivals, and of the picks among them
+    #: [row, t]: the tally of all earlier arrivals, and of the picks among them
     arrived: Records
     picked: Records
 
