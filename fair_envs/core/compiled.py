@@ -4,10 +4,10 @@ import logging
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
-from numba import config, njit
+from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -66,3 +66,14 @@ def lean_kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """For small helpers in a kernel's inner loop, where a call would copy every array's description."""
     return _compile(function, inline="always")
+
+
+def bind(call: partial[None]) -> Callable[[], None]:
+    """``partial(kernel, *arrays)``, several times as quick to call, since the arguments' types are read only once.
+
+    It cannot be copied or pickled: keep it in a ``cached_property``, and drop that in ``__getstate__``.
+    """
+    compiled: Any = call.func
+    if config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return call
+    return partial(compiled.compile(tuple(map(typeof, call.args))), *call.args)

@@ -1,5 +1,7 @@
 """The secretary problem as a batch of episodes."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,6 +9,7 @@ from gymnasium.spaces import Discrete
 
 from fair_envs.core.batch import Batch, Metrics, Optimum
 from fair_envs.core.checks import flag, number, one_of, only_for, whole_number
+from fair_envs.core.compiled import bind
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import read_source
@@ -91,12 +94,7 @@ class SecretaryBatch(Batch):
         )
         self.counter = counter_for(self.state)
         self.infos |= revealing.new_infos(self.revealed, self.state)
-        self.logs, self.every_row = np.log(np.arange(self.n + 2).clip(1)), np.arange(size)
-        self._qualified = self.infos.get("qualified", np.zeros((size, 0), dtype=np.bool_))
-        # Settled here, since a single env's step is mostly Python.
-        self._constrained = bool(constraints)
-        self._identifies = not {"score", "group", "poset", "qualified"}.isdisjoint(self.revealed)
-        self._extends = space.shape[0] > dynamics.FEATURES
+        self.logs = np.log(np.arange(self.n + 2).clip(1))
 
     def _read_what_is_shown(self, reveal: Any) -> np.ndarray:
         """Sets ``revealed``, and returns the kernels' settings."""
@@ -154,7 +152,8 @@ class SecretaryBatch(Batch):
         if self.observation == "history":
             self.observations[rows, dynamics.FEATURES :] = 0
         revealing.show_pool(state, rows, self.infos)
-        self._present(rows)
+        for call in self._presenting(rows):
+            call()
 
     def find_optima(self, rows: np.ndarray) -> None:
         """Where the constraints are more than the kernel allows for."""
@@ -162,33 +161,53 @@ class SecretaryBatch(Batch):
             self.episodes["optimum"][row] = self.state.candidates["truth"][row, self._best_arrivals(row)].sum()
 
     def advance(self) -> None:
-        state, actions, episodes, infos = self.state, self.actions, self.episodes, self.infos
-        if self._constrained:
-            guard.charge(actions, state.settings, episodes, self.holds, self.room, infos["costs"])
-        self.counter.enter(actions)
-        dynamics.step(
-            actions, state.settings, episodes, state.candidates, state.arrived, state.picked, self.logs,
-            self.observations,
-        )  # fmt: skip
-        if "comparisons" in infos:
-            if self.supply.attributes == 1:
-                revealing.compare_intervals(episodes, state.ranges, infos["comparisons"])
-            else:
-                revealing.compare(episodes, state.ranges, state.relation, state.members, infos["comparisons"])
-            if self.observation == "history":
-                observing.remember(episodes, state.candidates, infos["comparisons"], self.observations)
-        if self._constrained or self._identifies:
-            self._present(self.every_row)
+        for call in self._step:
+            call()
 
-    def _present(self, rows: np.ndarray) -> None:
-        """Say who the current candidate is, and whether it may be taken."""
-        state = self.state
-        if self._constrained:
-            guard.assess(rows, state.settings, self.episodes, state.candidates, self.holds, self.room)
-        if self._identifies:
-            revealing.identify(rows, state.settings, self.episodes, state.candidates, state.members, self._qualified)
-        if self._extends:
-            observing.extend(rows, state.settings, self.episodes, self.room, self.observations)
+    @cached_property
+    def _step(self) -> list[Callable[[], None]]:
+        """The kernels that make up a step under these settings, in order."""
+        state, actions, episodes, out = self.state, self.actions, self.episodes, self.observations
+        settings, signs, calls = state.settings, self.infos.get("comparisons"), []
+        if self.constraints:
+            calls.append(partial(guard.charge, actions, settings, episodes, self.holds, self.room, self.infos["costs"]))
+        calls.append(self.counter.entering(actions))
+        calls.append(
+            partial(
+                dynamics.step,
+                actions,
+                settings,
+                episodes,
+                state.candidates,
+                state.arrived,
+                state.picked,
+                self.logs,
+                out,
+            )
+        )
+        if signs is not None and self.supply.attributes == 1:
+            calls.append(partial(revealing.compare_intervals, episodes, state.ranges, signs))
+        elif signs is not None:
+            calls.append(partial(revealing.compare, episodes, state.ranges, state.relation, state.members, signs))
+        if signs is not None and self.observation == "history":
+            calls.append(partial(observing.remember, episodes, state.candidates, signs, out))
+        return [bind(call) for call in calls + self._presenting(np.arange(self.size))]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_step"}
+
+    def _presenting(self, rows: np.ndarray) -> list[partial[None]]:
+        """The kernels that say who the current candidate is, and whether it may be taken."""
+        state, calls = self.state, []
+        first = rows, state.settings, self.episodes
+        if self.constraints:
+            calls.append(partial(guard.assess, *first, state.candidates, self.holds, self.room))
+        if not {"score", "group", "poset", "qualified"}.isdisjoint(self.revealed):
+            roles = self.infos.get("qualified", np.zeros((self.size, 0), dtype=np.bool_))
+            calls.append(partial(revealing.identify, *first, state.candidates, state.members, roles))
+        if self.observations.shape[1] > dynamics.FEATURES:
+            calls.append(partial(observing.extend, *first, self.room, self.observations))
+        return calls
 
     def _best_arrivals(self, row: int) -> np.ndarray:
         pool, constraints = self.state.pool(row), self.constraints

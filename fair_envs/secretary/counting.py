@@ -4,6 +4,8 @@ Short streams and general orders keep a table: entering an arrival adds it to th
 a loop that vectorises. Long range orders use Fenwick trees over ranked endpoints, at O(log n) a step.
 """
 
+from functools import partial
+
 import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
@@ -28,10 +30,10 @@ class Counter:
         state = self.state
         _tally_all(rows, state.ranges, state.relation, state.members, state.arrived)
 
-    def enter(self, actions: np.ndarray) -> None:
-        """Count the current candidates, before the clock moves on."""
+    def entering(self, actions: np.ndarray) -> partial[None]:
+        """The call that counts the current candidates, before the clock moves on."""
         state = self.state
-        _tally_picks(actions, state.episodes, state.ranges, state.relation, state.members, state.picked)
+        return partial(_tally_picks, actions, state.episodes, state.ranges, state.relation, state.members, state.picked)
 
 
 class _IntervalCounter(Counter):
@@ -43,9 +45,8 @@ class _IntervalCounter(Counter):
     def begin(self, rows: np.ndarray) -> None:
         _tally_all_intervals(rows, self.state.episodes, self.state.ranges, self.rounded, self.state.arrived)
 
-    def enter(self, actions: np.ndarray) -> None:
-        if len(actions) > 1 or actions.item(0):
-            _tally_picked_intervals(actions, self.state.episodes, self.state.ranges, self.state.picked)
+    def entering(self, actions: np.ndarray) -> partial[None]:
+        return partial(_tally_picked_intervals, actions, self.state.episodes, self.state.ranges, self.state.picked)
 
 
 class _TreeCounter(Counter):
@@ -59,9 +60,11 @@ class _TreeCounter(Counter):
             self.arrivals[row].view(np.uint8)[:] = self.picks[row].view(np.uint8)[:] = 0
             _rank_endpoints(self.state.ranges[row], self.ranks[row])
 
-    def enter(self, actions: np.ndarray) -> None:
+    def entering(self, actions: np.ndarray) -> partial[None]:
         state = self.state
-        _tally_by_trees(actions, state.episodes, self.ranks, self.arrivals, self.picks, state.arrived, state.picked)
+        return partial(
+            _tally_by_trees, actions, state.episodes, self.ranks, self.arrivals, self.picks, state.arrived, state.picked
+        )
 
 
 def counter_for(state: State) -> Counter:
@@ -125,7 +128,9 @@ def _tally_picked_intervals(actions: np.ndarray, episodes: Records, ranges: np.n
 
 
 @lean_kernel
-def _tally_all_intervals(rows: np.ndarray, episodes: Records, ranges: np.ndarray, scratch: Records, out: Records) -> None:
+def _tally_all_intervals(
+    rows: np.ndarray, episodes: Records, ranges: np.ndarray, scratch: Records, out: Records
+) -> None:
     """Most of a reset's work.
 
     Ends are rounded down to 16 bits, so that one instruction compares many. Rounding keeps every strict

@@ -34,6 +34,10 @@ ROOM = Room(
     default_scenario=DEFAULT_SCENARIO,
     episodes=300,
     headline=("ratio", "filled", "violation", "selection_rate/"),
+    regret_means=(
+        "Regret is the share of the best possible total true score that the picks missed. The best picks are chosen "
+        "in hindsight, under the same constraints, so no online agent can reach 0."
+    ),
     plot=plot,
     quick={"n": 40, "k": 4},
     training={"split": "train"},
