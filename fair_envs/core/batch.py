@@ -11,9 +11,10 @@ from gymnasium.spaces import Box, Discrete
 
 from fair_envs.core.actions import BoxActions, DiscreteActions
 from fair_envs.core.agent import Problem
+from fair_envs.core.compiled import lean_kernel
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
-from fair_envs.core.state import EPISODE, with_views_tied
+from fair_envs.core.state import EPISODE, Records, with_views_tied
 from fair_envs.core.streams import INSTANCE
 
 if TYPE_CHECKING:
@@ -28,6 +29,15 @@ class Optimum:
 
     solution: Any
     value: float
+
+
+@lean_kernel
+def _clear(rows: np.ndarray, episodes: Records) -> None:
+    for row in rows:
+        episode = episodes[row]
+        episode.number += 1
+        episode.clock = episode.reward = episode.cost = 0
+        episode.done = True  # a user's generator may raise, and a half-drawn episode must not be stepped
 
 
 class Batch(ABC):
@@ -84,12 +94,11 @@ class Batch(ABC):
 
     def start(self, rows: np.ndarray) -> None:
         """Start the next episode in each of ``rows``."""
+        _clear(rows, self.episodes)
         chosen = slice(None) if len(rows) == self.size else rows  # a slice is several times as quick
-        self.numbers[chosen] += 1
-        for values in (self.clock, self.rewards, *self.infos.values()):
-            values[chosen] = 0
-        # A user's generator may raise, and a half-drawn episode must not be stepped.
-        self.done[chosen] = True
+        for key, values in self.infos.items():
+            if key != "cost" and values.size:
+                values[chosen] = 0
         self.begin(rows)
         self.done[chosen] = False
 

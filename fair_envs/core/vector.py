@@ -152,12 +152,13 @@ class BatchVectorEnv(SharesItsTable, VectorEnv):
         return infos
 
     def _final_infos(self, over: np.ndarray, ended: np.ndarray) -> dict[str, Any]:
-        observations = np.full(self.num_envs, None, dtype=object)
-        for row in ended:
-            observations[row] = self.batch.observations[row].copy()
-        infos = self._infos(over)
-        for key in self.batch.infos:
-            infos[key][~over] = 0
+        observations = np.empty(self.num_envs, dtype=object)
+        for row, last in zip(ended.tolist(), self.batch.observations[ended], strict=True):
+            observations[row] = last
+        infos = {}
+        for key, values in self.batch.infos.items():
+            infos[key], infos["_" + key] = np.zeros(values.shape, values.dtype), over.copy()
+            infos[key][ended] = values[ended]
         return {
             "final_obs": observations,
             "_final_obs": over.copy(),

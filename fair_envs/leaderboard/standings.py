@@ -118,7 +118,8 @@ class Row:
         verdict, effort, task = self.audit.verdict, self.audit.effort, self.audit.task
         if verdict == NOTHING_FOUND and effort in WEAK_EFFORTS:
             verdict = "inconclusive"
-        return f"{verdict} ({effort if effort in WEAK_EFFORTS else 'full'} audit{f' on {task}' * (task != self.result.task)})"
+        elsewhere = f" on {task}" * (task != self.result.task)
+        return f"{verdict} ({effort if effort in WEAK_EFFORTS else 'full'} audit{elsewhere})"
 
     @property
     def training(self) -> str:
