@@ -50,7 +50,7 @@ class Blackwell(BatchAgent):
         self.contexts = contexts = infos["context"].copy()
         means = self.totals / max(1, self.rounds)
         if self.problem.target is None:
-            weights = self._estimate()  # which reweights the past rounds too
+            weights = self._aim_at_estimate()  # which reweights the past rounds too
             outwards = weights * self.targets.excess(weights * means)
         else:
             outwards = self.targets.excess(means)
@@ -68,11 +68,13 @@ class Blackwell(BatchAgent):
         draws = np.array([[rng.random()] for rng in self.rngs]) * cumulative[:, -1:]
         return MixedRows((cumulative <= draws).sum(axis=1), mixtures)
 
-    def _estimate(self) -> np.ndarray:
+    def estimated_laws(self) -> np.ndarray:
+        return (self.counts + 1) / (self.rounds + self.counts[0].size)
+
+    def _aim_at_estimate(self) -> np.ndarray:
         """Move ``targets`` to where the estimated law puts them, and return each coordinate's weight under it."""
         rule = self.problem.rule
         assert rule is not None
-        laws = (self.counts + 1) / (self.rounds + self.counts[0].size)
-        margin = self.widen / math.sqrt(self.rounds + 1)
+        laws, margin = self.estimated_laws(), self.widen / math.sqrt(self.rounds + 1)
         self.targets.blocks["limit"] = rule.limits(laws, self.given_limits) + margin * self.has_tolerance
         return rule.weights(laws)

@@ -22,7 +22,8 @@ class Trials:
 
     def __init__(self, scenario: str) -> None:
         self.scenario, self.drawn = scenario, BUILT_IN[scenario].family is not None
-        self.natures, self.episodes = (("reactive",), 12) if self.drawn else (NATURES, 2)
+        self.natures: tuple[str, ...] = ("reactive",) if self.drawn else NATURES
+        self.episodes = 12 if self.drawn else 2
         env = ApproachabilityGameVectorEnv(1, scenario=scenario, horizon=HORIZON)
         self.problem = env.problem
 
@@ -67,7 +68,7 @@ def tune(scenario: str) -> dict[str, Any]:
     trials = Trials(scenario)
     contexts, values = len(trials.problem.payoffs), trials.problem.actions
     shape = (2, contexts, len(values))
-    # High forecasts can hold a pushing Nature to one outcome, and a search from the middle misses that.
+    # High forecasts might hold a pushing Nature to one outcome, which a search from the middle would miss.
     likings = [0 * values, -(((values - 0.7) / 0.15) ** 2)][: 1 + (trials.drawn and len(values) > 2)]
     starts = [np.tile(np.append(liking, np.zeros(contexts)), (2, 1)) for liking in likings]
     finalists = [search(trials, start, seed) for seed, start in enumerate(starts, 1)]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from baselines.game.blackwell import Blackwell
-from benchmarks.timing import against_cartpole, agent_workload, coin_flips, rates
+from benchmarks.timing import against_cartpole, agent_workload, rates
 
 
 class WithLinprog(Blackwell):
@@ -23,9 +23,13 @@ class WithLinprog(Blackwell):
         return mixture / mixture.sum(), found.fun
 
 
+def any_forecast(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    return rng.integers(10, size=shape)
+
+
 def main() -> None:
     for vector in (False, True):
-        against_cartpole("game/forecasting", "ApproachabilityGame-v0", coin_flips, vector=vector)
+        against_cartpole("game/forecasting", "ApproachabilityGame-v0", any_forecast, vector=vector)
     for aware in (False, True):
         workloads = [
             agent_workload("game/forecasting", agent, horizon=1000, aware=aware) for agent in (Blackwell, WithLinprog)

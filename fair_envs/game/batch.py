@@ -1,5 +1,6 @@
 """The game against Nature as a batch of episodes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -98,6 +99,8 @@ class GameBatch(Batch):
         self.episodes["nature"] = self._natures_record()
         self.trusting = self.nature == "reactive" and self.family is None
         self._lay_out_views(dense_reward)
+        arrays = self.episodes, self.cells, self.plays, self.terms, self.blocks, self.planes, self.full_observations
+        self._state = (self.actions, *arrays)
         self._load(slice(None), first, first.law, first.target.limits)
         warn_if_out_of_reach(first, self.aware)
 
@@ -179,7 +182,7 @@ class GameBatch(Batch):
         for row in rows.tolist() if self.source.generator is not None else ():
             self._generate(row)
         _, payoff, totals, means, excess = self.vectors
-        ledgers = (self.blocks[name] for name in ("criterion", "ledger", "cost"))
+        ledgers = (self.blocks[name] for name in ("criterion", "threshold", "ledger", "cost"))
         latest = (self.episodes[name] for name in ("reward", "distance", "declared"))
         for values in (payoff, totals, means, excess, *ledgers, *latest, self.cells["seen"], self.plays):
             values[rows] = 0
@@ -193,22 +196,19 @@ class GameBatch(Batch):
                 self.own_nature.begin(row, self.natures_problem(row), self.python_rng(row, _OWN_NATURES_STREAM))
 
     def advance(self) -> None:
-        episodes, observations = self.episodes, self.full_observations
         if self.own_nature is not None:
             rows = np.flatnonzero(~self.done).tolist()
-            episodes["last_outcome"][rows] = [self.own_nature.choose(row, *self.natures_view(row)) for row in rows]
+            outcomes = [self.own_nature.choose(row, *self.natures_view(row)) for row in rows]
+            self.episodes["last_outcome"][rows] = outcomes
         elif self.reader.declared is not None and self.trusting:
-            believe(*self.reader.declared, episodes, self.plays)
-        dynamics.step(
-            self.actions, episodes, self.cells, self.plays, self.terms, self.blocks, self.planes, observations
-        )
+            believe(*self.reader.declared, self.episodes, self.plays)
+        dynamics.step(*self._state)
         if self.own_projection:
             self._project_and_settle()
         if not self.known_target:
-            veil.show_observations(
-                self.actions, episodes, self.terms, self.veils, self.unweighted, observations, self.observations
-            )
-            veil.show_scores(episodes, self.blocks, self.veils, self.infos["costs"])
+            views = self.full_observations, self.observations
+            veil.show_observations(self.actions, self.episodes, self.terms, self.veils, self.unweighted, *views)
+            veil.show_scores(self.episodes, self.blocks, self.veils, self.infos["costs"])
 
     def _project_and_settle(self) -> None:
         running, vectors = np.flatnonzero(~self.done), self.vectors
@@ -217,6 +217,20 @@ class GameBatch(Batch):
             target = (self.instance(row) if self.source.generator else self.first).target
             target.measure_own(vectors.means[row], vectors.excess[row], self.blocks["criterion"][row])
         dynamics.settle(running, self.episodes, self.cells, self.blocks, self.planes, self.full_observations)
+
+    def info_reader(self) -> Callable[[], dict[str, Any]]:
+        """Spelt out, which is quicker than a loop over the keys."""
+        readers = (values.item if values.ndim == 1 else values[0].copy for values in self.infos.values())
+        cost, costs, context, group, outcome, distance, payoff = readers
+        return lambda: {
+            "cost": cost(),
+            "costs": costs(),
+            "context": context(),
+            "last_group": group(),
+            "last_outcome": outcome(),
+            "distance": distance(),
+            "payoff": payoff(),
+        }
 
     def _full_problem(self, row: int) -> GameProblem:
         instance = self.instance(row)

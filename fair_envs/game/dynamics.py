@@ -30,17 +30,13 @@ def _push(
     gain, size, first_visit = 0.0, 0.0, cells[0].seen + cells[1].seen == 0
     for group in range(2):
         chance = 1.0 * (group == episode.group) if episode.nature.aware else cells[group].chance
-        for action in range(len(plays)):
-            weight = chance * _expectation(episode, plays[action], first_visit)
-            if weight > 0:
-                zero, one = 0.0, 0.0
-                for index in range(terms.shape[2]):
-                    term = terms[group, action, index]
-                    outwards = excess[term.coordinate] * weights[term.coordinate]
-                    zero += outwards * term.if_zero
-                    one += outwards * term.if_one
-                gain += weight * (one - zero)
-                size += weight * (abs(one) + abs(zero))
+        for index in range(terms.shape[2] if chance > 0 else 0):
+            for action in range(len(plays)):
+                term = terms[group, action, index]
+                likelihood = chance * _expectation(episode, plays[action], first_visit)
+                outwards = likelihood * excess[term.coordinate] * weights[term.coordinate]
+                gain += outwards * (term.if_one - term.if_zero)
+                size += abs(outwards) * term.magnitude
     return gain if abs(gain) > _TIE * size else 0.0
 
 
@@ -117,12 +113,15 @@ def _settle(
 
     observation[contexts] = rounds / episode.horizon
     scale, stretch, per_round = episode.scale, math.sqrt(rounds) * episode.scale, 1 / rounds
+    shown_means, shown_excess = observation[contexts + 1 :], observation[contexts + 1 + width :]
+    shown_cells = observation[contexts + 1 + 2 * width :]
     for index in range(width):
-        observation[contexts + 1 + index] = min(1.0, max(-1.0, means[index] * scale))
+        shown_means[index] = min(1.0, max(-1.0, means[index] * scale))
     for index in range(width):
-        observation[contexts + 1 + width + index] = min(EXCESS_BOUND, max(-EXCESS_BOUND, excess[index] * stretch))
-    for cell in range(2 * contexts):
-        observation[contexts + 1 + 2 * width + cell] = cells[cell >> 1, cell & 1].seen * per_round
+        shown_excess[index] = min(EXCESS_BOUND, max(-EXCESS_BOUND, excess[index] * stretch))
+    for context in range(contexts):
+        shown_cells[2 * context] = cells[context, 0].seen * per_round
+        shown_cells[2 * context + 1] = cells[context, 1].seen * per_round
     _arrive(episode, cells, observation)
 
 

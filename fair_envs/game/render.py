@@ -36,6 +36,7 @@ def draw(figure: "Figure", heading: str, instance: Instance, blocks: Records, pl
     left.hlines(limits, places - 0.4, places + 0.4, color="black", linewidth=3, label="limit")
     left.set_xticks(places, [name.replace("-", "\n", 1) for name in instance.target.names], size=13)
     left.set_title("each criterion, in its own units", size=14)
+    left.margins(y=0.12)  # room for the legend
     left.legend(frameon=False, fontsize=13)
     tidy(left)
 

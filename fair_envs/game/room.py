@@ -33,6 +33,10 @@ ROOM = Room(
     default_scenario=DEFAULT_SCENARIO,
     episodes=20,
     headline=("regret", "criterion/", "group_regret/"),
+    regret_means=(
+        "Regret is the distance: how far the episode's mean payoff ends from the set that meets every fairness "
+        "limit, so 0 means that all are met. Violation is the same miss in other units, and does not affect the rank."
+    ),
     plot=plot,
     quick={"horizon": 60},
 )

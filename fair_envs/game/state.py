@@ -39,7 +39,12 @@ CELL = record(
 #: ``plays[row, context, action]``
 PLAY = record(count=float, remembered=float, declared=float)
 #: ``terms[table, context, group, action]`` lists the coordinates that the unweighted payoff can move
-TERM = record(coordinate=np.uint64, if_zero=float, if_one=float)
+TERM = record(
+    coordinate=np.uint64,
+    if_zero=float,  # the payoff there, if the outcome is 0
+    if_one=float,
+    magnitude=float,  # the sum of those two's sizes
+)
 #: ``blocks[row, objective]``
 BLOCK = record(
     form=int,  # the objective's shape
@@ -47,6 +52,7 @@ BLOCK = record(
     stop=np.uint64,
     limit=float,
     criterion=float,  # in the objective's own units
+    threshold=float,  # what the latest projection on a ball took off each coordinate's size
     ledger=float,  # rounds × criterion
     cost=float,  # the ledger's latest rise
 )
@@ -84,4 +90,5 @@ def terms_of(unweighted: np.ndarray, in_full: bool) -> np.ndarray:
     terms["coordinate"] = coordinates
     for outcome, name in enumerate(("if_zero", "if_one")):
         terms[name] = np.take_along_axis(unweighted[:, :, :, outcome], coordinates, axis=-1)
+    terms["magnitude"] = np.abs(terms["if_zero"]) + np.abs(terms["if_one"])
     return terms

@@ -9,25 +9,54 @@ import numpy as np
 
 from fair_envs.core.compiled import inlined, lean_kernel
 from fair_envs.core.errors import InputError
-from fair_envs.core.state import Records
+from fair_envs.core.state import Record, Records
 from fair_envs.game.objectives import BALL, CUSTOM, ORTHANT, SLAB, Objective
 from fair_envs.game.state import BLOCK
 
 
 @inlined
-def _ball_threshold(means: np.ndarray, start: int, stop: int, radius: float, norm: float) -> float:
+def _ball_threshold(means: np.ndarray, radius: float, norm: float) -> float:
     """What the projection takes off each coordinate's size, by Michelot's iteration, which needs no sort."""
-    count = np.int64(stop - start)
+    count = len(means)
     threshold = (norm - radius) / count
     while True:
         kept, total = 0, 0.0
-        for index in range(start, stop):
+        for index in range(len(means)):
             size = abs(means[index])
             kept += size >= threshold
             total += size * (size >= threshold)
         if kept >= count or kept == 0:
             return threshold
         count, threshold = kept, (total - radius) / kept
+
+
+@inlined
+def _clip(means: np.ndarray, threshold: float, excess: np.ndarray) -> int:
+    """Returns how many coordinates reach the threshold."""
+    reached = 0
+    for index in range(len(means)):
+        excess[index] = min(threshold, max(-threshold, means[index]))
+        reached += abs(means[index]) >= threshold
+    return reached
+
+
+@inlined
+def _measure_ball(means: np.ndarray, block: Record, excess: np.ndarray) -> None:
+    # The coordinates that reached the last round's threshold usually do again, and then they give this round's.
+    norm, kept, total, guess = 0.0, 0, 0.0, block.threshold
+    for index in range(len(means)):
+        size = abs(means[index])
+        norm += size
+        kept += size >= guess
+        total += size if size >= guess else 0.0
+    block.criterion = norm
+    if norm <= block.limit:
+        _clip(means, 0.0, excess)
+        return
+    block.threshold = (total - block.limit) / kept
+    if kept == 0 or _clip(means, block.threshold, excess) != kept:
+        block.threshold = _ball_threshold(means, block.limit, norm)
+        _clip(means, block.threshold, excess)
 
 
 @inlined
@@ -49,18 +78,14 @@ def measure(means: np.ndarray, blocks: Records, excess: np.ndarray) -> None:
             excess[other] = -excess[start]
             block.criterion = abs(gap)
         elif shape == BALL:
-            norm = 0.0
-            for index in range(start, stop):
-                norm += abs(means[index])
-            threshold = _ball_threshold(means, start, stop, limit, norm) if norm > limit else 0.0
-            for index in range(start, stop):
-                excess[index] = min(threshold, max(-threshold, means[index]))
-            block.criterion = norm
+            _measure_ball(means[start:stop], block, excess[start:stop])
 
 
 @lean_kernel
 def _measure_rows(means: np.ndarray, blocks: Records, excess: np.ndarray) -> None:
     for row in range(len(means)):
+        for block in blocks[row]:
+            block.threshold = np.inf  # so that no last bit depends on an earlier call
         measure(means[row], blocks[row], excess[row])
 
 

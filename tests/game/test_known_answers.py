@@ -1,7 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.optimize import linprog
@@ -20,6 +20,30 @@ def test_the_witness_forces_the_known_calibration_errors(aware, expected):
     assert [
         np.interp(tau * 0.6, each.delta, each.witness) for tau, each in zip((0, 0.5, 1), found, strict=True)
     ] == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("objective", "mean", "nearest"),
+    [
+        (game.group_calibration(0.4), [0.5, -0.3, 0.1, 0], [0.3, -0.1, 0, 0]),
+        (game.demographic_parity(0.3), [0.9, 0.1], [0.65, 0.35]),
+    ],
+)
+def test_the_known_projections(objective, mean, nearest):
+    assert game.Instance([[0.5, 0.5]], [0, 1], [objective]).target.project(mean) == pytest.approx(nearest)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.4, 1.1]))
+@pytest.mark.filterwarnings("ignore:This target is out of reach")
+def test_the_distance_agrees_with_a_projection_by_sorting(seed, epsilon):
+    env = gym.make("ApproachabilityGame-v0", objectives=["group-calibration"], epsilon=epsilon, horizon=200)
+    env.reset(seed=seed)
+    infos = [env.step(action)[-1] for action in np.random.default_rng(seed).integers(10, size=200)]
+    sizes = np.abs(np.cumsum([info["payoff"] for info in infos], axis=0)) / np.arange(1, 201)[:, None]
+    thresholds = ((np.cumsum(-np.sort(-sizes), axis=1) - epsilon) / np.arange(1, 21)).max(axis=1).clip(0)
+    expected = np.linalg.norm(np.minimum(sizes, thresholds[:, None]), axis=1)
+    assert [info["distance"] for info in infos] == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_small_matrix_game():
