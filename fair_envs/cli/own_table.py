@@ -27,11 +27,11 @@ class TableResults:
     spread_horizon: int | None = None
 
     def to_json(self) -> dict[str, Any]:
-        agents = self.at_own_length and {name: report.to_json() for name, report in self.at_own_length.items()}
+        agents = {name: report.to_json() for name, report in (self.at_own_length or {}).items()}
         return {
             "interval_covers": INTERVAL_COVERS,
             "notes": [*self.table.notes, *filter(None, [self.horizon_note])],
-            "own_length": self.table.length and {"horizon": self.table.length, "agents": agents},
+            "own_length": self.table.length and {"horizon": self.table.length, "agents": agents or None},
             "refits": self.spread and {"horizon": self.spread_horizon, **self.spread.to_json()},
         }
 
@@ -52,11 +52,14 @@ class TableResults:
             horizon = f" of {self.spread_horizon:,} rounds" if self.spread_horizon else ""
             show(f"\nRegret on {played} {self.table.refits}, each with {spread.episodes:,} episodes{horizon}\n")
             table = new_table("agent", "median", "least", "most", "best in")
-            for name, each in sorted(spread.to_json()["agents"].items(), key=lambda pair: pair[1]["median"]):
+            agents = spread.to_json()["agents"]
+            for name, each in sorted(agents.items(), key=lambda pair: (pair[1]["flagged"], pair[1]["median"])):
                 regrets = (each[key] for key in ("median", "least", "most"))
                 figures = (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" for value in regrets)
-                table.add_row(name, *figures, f"{each['best']} of {played}")
+                table.add_row(name + " !" * each["flagged"], *figures, f"{each['best']} of {played}")
             print_table(table)
+            if spread.flagged:
+                show("! broke a constraint on some of them, and there ranks below all that did not.")
         if spread.failures:
             show(f"\nWarning: {len(spread.failures)} refit(s) failed, so the table is thin. One said:")
             show(spread.failures[0])

@@ -41,6 +41,8 @@ class Spread:
     regrets: dict[str, list[float]]
     #: the best agent on each
     winners: list[str]
+    #: those that broke a constraint on any
+    flagged: set[str]
     #: why each of the others could not be played
     failures: list[str]
 
@@ -51,6 +53,7 @@ class Spread:
                 "least": min(each),
                 "most": max(each),
                 "best": self.winners.count(name),
+                "flagged": name in self.flagged,
             }
             for name, each in self.regrets.items()
         }
@@ -60,7 +63,7 @@ class Spread:
 def spread_over_refits(task: Task, table: OwnTable, play: Play, count: int, episodes: int, seed: int) -> Spread:
     """A third of the episodes on each. All meet the same seeds, so the differences are mostly those of the fit."""
     assert table.refit is not None
-    spread = Spread(max(math.ceil(episodes / 3), min(episodes, 5)), {}, [], [])
+    spread = Spread(max(math.ceil(episodes / 3), min(episodes, 5)), {}, [], set(), [])
     for index in range(count):
         rows = table.refit(np.random.default_rng(digest("refit", seed, index)))
         try:
@@ -69,6 +72,7 @@ def spread_over_refits(task: Task, table: OwnTable, play: Play, count: int, epis
             spread.failures.append(str(reason))
             continue
         spread.winners.append(next(iter(reports)))
+        spread.flagged.update(name for name, report in reports.items() if report.flagged)
         for name, report in reports.items():
             spread.regrets.setdefault(name, []).append(report.summary()["regret"]["mean"] or 0.0)
     return spread

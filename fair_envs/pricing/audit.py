@@ -143,7 +143,9 @@ def audit_records(settings: Mapping[str, Any]) -> RecordFindings:
         for row in broken[np.argsort(-excess[broken].round(12), kind="stable")][:LISTED]
     ]
     stated = (
-        {"slacks": list_price / 20} if not given.keys() & {"slacks", "price_ratio", "multiplicative_slacks"} else {}
+        {"slacks": f"{list_price / 20:g}"}
+        if not given.keys() & {"slacks", "price_ratio", "multiplicative_slacks"}
+        else {}
     )
     rule = ", ".join(f"{name}={value}" for name, value in {**stated, **given}.items())
     rises = (rules.pairs[:, 0] == rules.pairs[:, 1]) & (rules.terms == [1, 0]).all(axis=1)

@@ -92,6 +92,8 @@ class DecisionFindings:
             sections.append(Section("Passed over, worst first", about, header, rows, self.passed_over))
         found = "; ".join(self.checks()) or "but nothing could be checked, without two groups or a score"
         verdict = f"{self.verdict}: {found}. {self.stage.selected:,.0f} of {self.rows:,} got a yes."
+        if self.stage.meets_four_fifths is False and (parity := self.gaps.get("demographic-parity")) and not parity.low:
+            verdict += " With this few rows, the difference in rates may be chance."
         return Document(f"Audit of the decisions in {self.source}", verdict, sections, self.notes, DISCLAIMER)
 
 

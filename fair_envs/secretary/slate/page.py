@@ -1,6 +1,6 @@
 """The slate as one web page, with its pictures inline."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from fair_envs.core.plots import colour
 from fair_envs.records.document import page_parts
 from fair_envs.records.rates import DISCLAIMER, WHY_UNSTATED
 from fair_envs.secretary.diagram import layout
-from fair_envs.secretary.slate.result import FORMAT, Slate
 from fair_envs.tables.labels import NOT_STATED
+
+if TYPE_CHECKING:
+    from fair_envs.secretary.slate.result import Slate
 
 #: Past these, a page is too long to read and a diagram too dense. The CSV has everyone.
 MAX_LISTED = 2_000
@@ -19,7 +21,7 @@ MAX_DRAWN = 120
 WIDTH, LAYER_HEIGHT, EDGE = 900, 46, 22
 
 
-def render(slate: Slate) -> str:
+def render(slate: "Slate", format: int) -> str:
     ranges = slate.ranges
     ends = np.vstack([ranges.low, ranges.high, ranges.scores])
     cutoffs = None if slate.cutoffs is None else np.broadcast_to(slate.cutoffs, len(ranges.attributes))
@@ -43,9 +45,9 @@ def render(slate: Slate) -> str:
     return page_template(__package__, "slate.html").render(
         parts=page_parts(),
         slate=slate,
-        taken=[slate.candidate(index) for index in slate.ranking[slate.selected[slate.ranking]][:MAX_NAMED].tolist()],
+        taken=[slate.candidate(index) for index in np.flatnonzero(slate.selected)[:MAX_NAMED].tolist()],
         why_unstated=WHY_UNSTATED if slate.groups and NOT_STATED in slate.groups.names else "",
-        format=FORMAT,
+        format=format,
         disclaimer=DISCLAIMER,
         candidates=candidates,
         named=any(each["id"] != f"row {each['row']}" for each in candidates),
@@ -55,7 +57,7 @@ def render(slate: Slate) -> str:
     )
 
 
-def _diagram(slate: Slate, candidates: list[dict[str, Any]]) -> dict[str, Any]:
+def _diagram(slate: "Slate", candidates: list[dict[str, Any]]) -> dict[str, Any]:
     poset = slate.ranges.poset().subset(slate.ranking[: len(candidates)])
     across, down = layout(poset).T
     columns = across.round().max() + 1

@@ -14,6 +14,7 @@ from fair_envs.core.spreadsheet import write_csv
 from fair_envs.records.document import save_record
 from fair_envs.records.rates import DISCLAIMER, Stage, stage_of
 from fair_envs.secretary.ranges import Ranges
+from fair_envs.secretary.slate.page import render
 from fair_envs.tables.labels import Groups
 
 if TYPE_CHECKING:
@@ -127,11 +128,9 @@ class Slate:
 
     def save(self, folder: str | PathLike[str]) -> tuple[Path, Path]:
         """Write ``slate.html``, which needs no other file, and ``slate.csv``. Earlier, different ones are backed up."""
-        from fair_envs.secretary.slate.page import render
-
         with TemporaryDirectory() as scratch:
             write_csv(draft := Path(scratch, CSV_NAME), self._csv_rows())
-            page, sheet = render(self).encode("utf-8"), draft.read_bytes()
+            page, sheet = render(self, FORMAT).encode("utf-8"), draft.read_bytes()
         return save_record(Path(folder, PAGE_NAME), page), save_record(Path(folder, CSV_NAME), sheet)
 
     def _csv_rows(self) -> Iterator[list[Any]]:
