@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.spaces import Box, Discrete
 
 from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, one_of, only_for, whole_number
+from fair_envs.core.compiled import bind
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import CUSTOM, read_source
@@ -99,8 +101,6 @@ class GameBatch(Batch):
         self.episodes["nature"] = self._natures_record()
         self.trusting = self.nature == "reactive" and self.family is None
         self._lay_out_views(dense_reward)
-        arrays = self.episodes, self.cells, self.plays, self.terms, self.blocks, self.planes, self.full_observations
-        self._state = (self.actions, *arrays)
         self._load(slice(None), first, first.law, first.target.limits)
         warn_if_out_of_reach(first, self.aware)
 
@@ -122,6 +122,14 @@ class GameBatch(Batch):
             self.observations, self.rewards = self.observations.copy(), self.veils["reward"]
             self.infos["costs"] = np.zeros(self.blocks.shape)
             self.infos |= {"distance": self.veils["distance"], "payoff": self.unweighted["payoff"]}
+
+    @cached_property
+    def _step(self) -> Callable[[], None]:
+        arrays = self.episodes, self.cells, self.plays, self.terms, self.blocks, self.planes, self.full_observations
+        return bind(partial(dynamics.step, self.actions, *arrays))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_step"}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -202,7 +210,7 @@ class GameBatch(Batch):
             self.episodes["last_outcome"][rows] = outcomes
         elif self.reader.declared is not None and self.trusting:
             believe(*self.reader.declared, self.episodes, self.plays)
-        dynamics.step(*self._state)
+        self._step()
         if self.own_projection:
             self._project_and_settle()
         if not self.known_target:
@@ -217,20 +225,6 @@ class GameBatch(Batch):
             target = (self.instance(row) if self.source.generator else self.first).target
             target.measure_own(vectors.means[row], vectors.excess[row], self.blocks["criterion"][row])
         dynamics.settle(running, self.episodes, self.cells, self.blocks, self.planes, self.full_observations)
-
-    def info_reader(self) -> Callable[[], dict[str, Any]]:
-        """Spelt out, which is quicker than a loop over the keys."""
-        readers = (values.item if values.ndim == 1 else values[0].copy for values in self.infos.values())
-        cost, costs, context, group, outcome, distance, payoff = readers
-        return lambda: {
-            "cost": cost(),
-            "costs": costs(),
-            "context": context(),
-            "last_group": group(),
-            "last_outcome": outcome(),
-            "distance": distance(),
-            "payoff": payoff(),
-        }
 
     def _full_problem(self, row: int) -> GameProblem:
         instance = self.instance(row)

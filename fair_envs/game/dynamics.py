@@ -69,7 +69,7 @@ def _outcome(
     return 1 if luck < rate else 0
 
 
-@inlined
+@lean_kernel
 def _arrive(episode: Record, cells: Records, observation: np.ndarray) -> None:
     # A binary search over the cells that takes no branch, since a random one is dear.
     draw, first, count = uniform(episode.stream), 0, cells.size

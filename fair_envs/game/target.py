@@ -30,7 +30,7 @@ def _ball_threshold(means: np.ndarray, radius: float, norm: float) -> float:
         count, threshold = kept, (total - radius) / kept
 
 
-@inlined
+@lean_kernel
 def _clip(means: np.ndarray, threshold: float, excess: np.ndarray) -> int:
     """Returns how many coordinates reach the threshold."""
     reached = 0
@@ -59,7 +59,7 @@ def _measure_ball(means: np.ndarray, block: Record, excess: np.ndarray) -> None:
         _clip(means, block.threshold, excess)
 
 
-@inlined
+@lean_kernel
 def measure(means: np.ndarray, blocks: Records, excess: np.ndarray) -> None:
     """Write mean - projection, and each block's criterion. A user's own blocks are left as they are."""
     for number in range(len(blocks)):
