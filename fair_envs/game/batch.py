@@ -197,7 +197,7 @@ class GameBatch(Batch):
         self.full_observations[rows] = 0
         dynamics.begin(rows, self.episodes, self.cells, self.full_observations)
         if not self.known_target:
-            self.veils["clock"][rows] = self.unweighted[rows] = 0
+            self.veils["clock"][rows] = self.veils["reward"][rows] = self.unweighted[rows] = 0
             self.observations[rows] = self.full_observations[rows]
         if self.own_nature is not None:
             for row in rows.tolist():
