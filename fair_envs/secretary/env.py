@@ -9,7 +9,8 @@ class PosetSecretaryEnv(BatchEnv):
     """Take at most k of n candidates who arrive in random order, seeing only a partial order among them.
 
     ## Spaces
-    Action: 0 rejects the current candidate and 1 accepts. Observation: the 11 numbers of ``Feature``.
+    Action: 0 rejects the current candidate and 1 accepts. Observation: the 11 numbers of ``Feature``; with
+    ``roles`` or ``caps``, a 12th that is 0 if the candidate does not fit; then what ``observation`` adds.
 
     ## Reward
     0 until the last step, then the picks' total true score over the constrained optimum's.
@@ -18,7 +19,8 @@ class PosetSecretaryEnv(BatchEnv):
     Terminates when the places or the candidates run out.
 
     ## Info
-    ``cost`` and ``costs`` (one entry per quota, then no-envy), and what ``reveal`` names:
+    ``cost`` and ``costs`` (an entry per quota, or one for roles or caps; then no-envy), ``qualified`` with
+    ``roles``, and what ``reveal`` names:
 
     - ``comparisons``: int8 of length n; +1 where the current candidate is above that earlier arrival, -1
       where below, else 0.
@@ -30,8 +32,14 @@ class PosetSecretaryEnv(BatchEnv):
     ## Arguments
     - ``scenario``: a name, an ``Instance``, or a function ``scenario(rng) -> Instance``.
     - ``n``, ``k``: candidates (200, or the size of your own pool) and places (10).
+    - ``n_range``: in place of ``n``, the fewest and the most candidates; the number is uniform, and hidden.
+    - ``drift``: from -1, where the best come first, to 1, where they come last.
     - ``quotas``: the most picks per group, as a list or by name. Implies revealing ``group``.
     - ``no_envy``: forbid taking someone who is below a candidate already rejected.
+    - ``roles``: ``[(seats, chance of qualifying), ...]``. The picks must be matchable to seats.
+    - ``caps``: ``[(groups, cap), ...]``, nested or disjoint. Implies revealing ``group``.
+    - ``observation``: ``"full"`` appends the group and what is left under each constraint, and ``"history"``
+      every decision and comparison so far.
     - ``reveal``: see Info. It never changes the observation.
     - ``training_reward``: pay each pick's share at once. That shows true scores, so it is for training only.
     - ``width``: the number of chains in ``lower-bound``.

@@ -3,7 +3,7 @@
 import numpy as np
 from gymnasium.spaces import Box
 
-from fair_envs.core.compiled import lean_kernel
+from fair_envs.core.compiled import inlined, lean_kernel
 from fair_envs.core.errors import UnfitAgent
 from fair_envs.core.state import Record, Records
 from fair_envs.secretary.dynamics import FEATURES
@@ -28,7 +28,7 @@ def space_of(rules: Record, limits: int, history: int) -> Box:
     return Box(low, np.ones_like(low))
 
 
-@lean_kernel
+@inlined
 def _append(out: np.ndarray, place: int, value: float) -> int:
     out[place] = value
     return place + 1
@@ -38,7 +38,7 @@ def _append(out: np.ndarray, place: int, value: float) -> int:
 def extend(rows: np.ndarray, settings: Records, episodes: Records, room: np.ndarray, observations: np.ndarray) -> None:
     rules = settings[0]
     for row in rows:
-        episode, out, place = episodes[row], observations[row], np.int64(FEATURES)
+        episode, out, place = episodes[row], observations[row], FEATURES
         if rules.shows_least_room:
             place = _append(out, place, episode.least_room / rules.k)
         for group in range(rules.shown_groups):

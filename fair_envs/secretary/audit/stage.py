@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -112,7 +112,7 @@ class Stage:
     def __init__(self, settings: Mapping[str, Any], enforce: bool, size: int | None = None) -> None:
         staging: dict[str, Any] = {"settings": settings, "enforce": enforce}
         self.env: Any = _StagedEnv(**staging) if size is None else _StagedVectorEnv(size, **staging)
-        self.batch: _StagedBatch = self.env.batch
+        self.batch = cast(_StagedBatch, self.env.batch)
         self.problem = self.batch.problem(0)
         #: [row, t]: whether that arrival was taken in the latest episodes
         self.picked = self.batch.state.candidates["picked"]
