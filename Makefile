@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 # Packages are installed without bytecode, which is quicker, so the modules in use must be free to cache theirs.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint pytest test-slow docs
+.PHONY: demo test lint pytest test-slow test-interop docs
 
 demo: $(VENV)/base.stamp
 	$(BIN)/fair-envs run secretary/admissions --plot demo.png
@@ -24,6 +24,11 @@ lint: $(VENV)/dev.stamp
 
 test-slow: $(VENV)/dev.stamp
 	$(BIN)/pytest -n auto -m slow
+
+# The pin keeps uv from replacing torch.
+test-interop: $(VENV)/dev.stamp
+	$(BIN)/uv pip install --quiet --python $(BIN)/python torch==2.13.0 torchrl "minari[create,hdf5]"
+	$(BIN)/pytest tests/interop/check_*.py
 
 docs: $(VENV)/dev.stamp
 	$(BIN)/mkdocs build --strict
