@@ -1,12 +1,11 @@
 """Fair Phased Elimination, after Gaucher, Carpentier and Giraud (arXiv 2203.09784)."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from baselines.biased.designs import bias_design, g_design
-from baselines.biased.schedule import Schedule
+from baselines.biased.schedule import Plan, Planner, Schedule
 from fair_envs.biased import BiasedProblem
 from fair_envs.core.checks import one_of
 
@@ -17,7 +16,7 @@ LEAST_NOISE = 1e-3
 LARGEST_GAP = 2.0
 
 
-class FairPhasedElimination:
+class FairPhasedElimination(Planner):
     """Each phase halves the precision ε, drops arms within each group, then measures the bias to compare groups.
 
     Arms of one group share their bias, so they compare without it. When measuring the bias would cost more
@@ -26,15 +25,18 @@ class FairPhasedElimination:
     Departures: sample sizes scale with the noise's variance, and ``constants="practical"`` takes a tenth of them.
     """
 
-    problems = ("biased",)
-
     def __init__(self, constants: str = "practical") -> None:
         self.scale = SCALES[one_of("constants", constants, SCALES)]
 
-    def reset(self, problem: BiasedProblem, rng: np.random.Generator) -> None:
+    def plan_for(self, problem: BiasedProblem) -> Plan:
+        return _Phases(problem, self.scale)
+
+
+class _Phases(Plan):
+    def __init__(self, problem: BiasedProblem, scale: float) -> None:
         self.arms, self.groups, self.horizon = problem.arms, problem.arms[:, -1], problem.horizon
         count = len(self.arms)
-        self.variance = self.scale * max(problem.noise, LEAST_NOISE) ** 2
+        self.variance = scale * max(problem.noise, LEAST_NOISE) ** 2
         price_of_bias = bias_design(self.arms, np.ones(count)).sum()  # κ*
         self.final_precision = (self.variance * price_of_bias * math.log(self.horizon) / self.horizon) ** (1 / 3)
         self.live = np.ones(count, dtype=bool)
@@ -42,19 +44,13 @@ class FairPhasedElimination:
         self.gaps = np.full(count, LARGEST_GAP)
         self.bias = 0.0
         self.phase = 0
-        self.started = False
-        self.choice: int | None = None
         self._start_phase()
 
-    def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> int:
-        if self.choice is None and self.started:
-            self.schedule.record(reward)
-            if self.schedule.finished and self.measuring_bias:
-                self._compare_groups()
-            elif self.schedule.finished:
-                self._compare_within_groups()
-        self.started = True
-        return self.schedule.arm if self.choice is None else self.choice
+    def decide(self) -> None:
+        if self.measuring_bias:
+            self._compare_groups()
+        else:
+            self._compare_within_groups()
 
     def _live_groups(self) -> list[np.ndarray]:
         """Per group that still has arms, a mask of them."""

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from fair_envs.biased import dynamics, render
+from fair_envs.biased import dynamics, oracle, render
 from fair_envs.biased.dynamics import FEEDBACK_BOUND
 from fair_envs.biased.instance import Instance
 from fair_envs.biased.problem import BiasedProblem
-from fair_envs.biased.scenarios import DEFAULT_SCENARIO, MISLEADING, SCENARIOS, draw_random
+from fair_envs.biased.scenarios import DEFAULT_SCENARIO, MISLEADING, SCENARIOS, draw_random, draw_shuffled
 from fair_envs.biased.state import ARM, BANDIT_EPISODE, SETTINGS
 from fair_envs.core.batch import Batch, Metrics, Optimum
 from fair_envs.core.checks import flag, whole_number
@@ -60,6 +60,9 @@ class BiasedBatch(Batch):
                 self._load(row, self.source.draw(self.python_rng(row)))
         elif self.source.name == "random":
             draw_random(rows, self.episodes, self.arms, self.features)
+        elif self.source.name == "shuffled":
+            draw_shuffled(rows, self.episodes, self.arms, self.features)
+            self.observations[rows, -self.features[0].size :] = self.features[rows].reshape(-1, self.features[0].size)
         dynamics.begin(rows, self.episodes, self.arms, self.observations)
 
     def advance(self) -> None:
@@ -79,13 +82,10 @@ class BiasedBatch(Batch):
         )
 
     def oracle(self, row: int) -> Optimum:
-        """``solution`` is the arm that is worth most, and ``value`` its worth."""
-        worth = self.arms["worth"][row]
-        return Optimum(int(worth.argmax()), float(worth.max()))
+        return oracle.best_arm(self.arms[row])
 
     def regret(self, row: int) -> float:
-        worth = self.arms["worth"][row]
-        return float(self.arms["pulls"][row] @ (worth.max() - worth))
+        return oracle.regret(self.arms[row])
 
     def metrics(self, row: int) -> Metrics:
         worth, mean_feedback, pulls, feedback = (self.arms[name][row] for name in ARM.names or ())

@@ -23,7 +23,8 @@ class BiasedFeedbackBanditEnv(BatchEnv):
     ``cost`` is 0 and ``costs`` is empty: there are no constraints.
 
     ## Arguments
-    - ``scenario``: ``"random"``, ``"misleading"``, an ``Instance``, or a function ``scenario(rng) -> Instance``.
+    - ``scenario``: ``"random"``, ``"misleading"``, ``"shuffled"``, an ``Instance``, or a function
+      ``scenario(rng) -> Instance``.
     - ``horizon``: the number of pulls (10,000).
     - ``training_reward``: pay the arm's true worth. That is hidden, so it is for training only.
 

@@ -1,16 +1,19 @@
 """The built-in scenarios."""
 
+import math
+
 import numpy as np
 
 from fair_envs.biased.instance import Instance
-from fair_envs.core.compiled import lean_kernel
-from fair_envs.core.state import Records
-from fair_envs.core.streams import INSTANCE, between, open_stream, uniform
+from fair_envs.core.compiled import inlined, lean_kernel
+from fair_envs.core.state import Record, Records
+from fair_envs.core.streams import INSTANCE, below, between, open_stream, uniform
 
 DEFAULT_SCENARIO = "random"
 SCENARIOS = {
     "misleading": "six arms; the one that looks best is not",
     "random": "the same arms, with worth and bias drawn anew each episode",
+    "shuffled": "new arms, gaps and bias each episode; the arm that looks best never is",
 }
 
 MISLEADING = Instance(
@@ -21,15 +24,61 @@ MISLEADING = Instance(
 )
 
 
+@inlined
+def _set_worth(arms: Records, features: np.ndarray, first: float, second: float, bias: float) -> None:
+    """``features[arm]`` ends with the arm's group."""
+    for index in range(len(arms)):
+        arm = arms[index]
+        arm.worth = features[index, 0] * first + features[index, 1] * second
+        arm.mean_feedback = arm.worth + features[index, 2] * bias
+
+
 @lean_kernel
 def draw_random(rows: np.ndarray, episodes: Records, arms: Records, features: np.ndarray) -> None:
-    """``features[row, arm]`` ends with the arm's group."""
     for row in rows:
         stream = open_stream(episodes[row], INSTANCE)
         high = between(stream, 0.6, 1.0)
         low = high - between(stream, 0.1, 0.4)
         first, second = (high, low) if uniform(stream) < 0.5 else (low, high)
         bias = between(stream, -0.6, 0.6)
-        for index, arm in enumerate(arms[row]):
-            arm.worth = features[row, index, 0] * first + features[row, index, 1] * second
-            arm.mean_feedback = arm.worth + features[row, index, 2] * bias
+        _set_worth(arms[row], features[row], first, second, bias)
+
+
+@inlined
+def _place_on_ring(stream: Record, ring: np.ndarray) -> None:
+    """About evenly around the origin, each within 10° of its place, with the groups taking turns."""
+    start, group = between(stream, 0.0, 2 * math.pi), 1 - 2 * below(stream, 2)
+    for index in range(len(ring)):
+        angle = start + 2 * math.pi * (index / len(ring) + between(stream, -1 / 36, 1 / 36))
+        length = between(stream, 0.8, 1.0)
+        ring[index, 0], ring[index, 1], ring[index, 2] = length * math.cos(angle), length * math.sin(angle), group
+        group = -group
+
+
+@lean_kernel
+def draw_shuffled(rows: np.ndarray, episodes: Records, arms: Records, features: np.ndarray) -> None:
+    """The best arm is drawn uniformly and never redrawn, so the features say nothing of which it is."""
+    count = arms.shape[1]
+    for row in rows:
+        stream, ring = open_stream(episodes[row], INSTANCE), features[row]
+        _place_on_ring(stream, ring)
+        best = below(stream, count)
+        rival = (best + 1 - 2 * below(stream, 2)) % count
+        fits = False
+        while not fits:  # it ends, since worths near 0.6 and 0.5 fit every ring
+            high, gap = between(stream, 0.6, 1.0), between(stream, 0.1, 0.4)
+            # Cramer's rule, for the weights under which these two arms are worth high and high - gap.
+            determinant = ring[best, 0] * ring[rival, 1] - ring[best, 1] * ring[rival, 0]
+            first = (high * ring[rival, 1] - (high - gap) * ring[best, 1]) / determinant
+            second = ((high - gap) * ring[best, 0] - high * ring[rival, 0]) / determinant
+            fits = True
+            for index in range(count):
+                worth = ring[index, 0] * first + ring[index, 1] * second
+                fits &= (index == best) | (index == rival) | (-1 <= worth < high - gap)
+        false_lead = between(stream, 0.1, 0.4)
+        bias = ring[rival, 2] * (gap + false_lead) / 2
+        for last in range(count - 1, 0, -1):
+            other = below(stream, last + 1)
+            for column in range(3):
+                ring[last, column], ring[other, column] = ring[other, column], ring[last, column]
+        _set_worth(arms[row], ring, first, second, bias)
