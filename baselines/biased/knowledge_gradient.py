@@ -44,7 +44,7 @@ class KnowledgeGradient(RunAgent):
     race is close, and briefly where it is not. ``curiosity`` makes up for planning only one step ahead.
     """
 
-    def __init__(self, curiosity: float = 4.0) -> None:
+    def __init__(self, curiosity: float = 32.0) -> None:
         self.curiosity = positive("curiosity", curiosity)
 
     def reset_batch(self, problems: Sequence[BiasedProblem], rngs: Sequence[np.random.Generator]) -> None:

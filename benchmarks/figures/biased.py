@@ -1,4 +1,4 @@
-"""Regret on the instance whose feedback makes the wrong arm look best."""
+"""Regret and reward under biased feedback, and regret over a long horizon on the misleading instance."""
 
 from pathlib import Path
 
@@ -6,13 +6,18 @@ import fair_envs
 from fair_envs.core.scores import with_interval
 from fair_envs.evaluation.report import plot_reports
 
+EPISODES = {"knowledge-gradient": 2048, "explore-commit": 2048, "lin-ucb": 256, "best-blind": 256}
+
 
 def main(out: Path) -> None:
-    agents = {"fair-phased-elimination": 20, "explore-commit": 5, "lin-ucb": 3}
-    reports = {
-        agent: fair_envs.evaluate("biased/misleading", agent, count, horizon=10**5) for agent, count in agents.items()
-    }
+    for task in ("biased/random", "biased/shuffled"):
+        for agent, count in EPISODES.items():
+            summary = fair_envs.evaluate(task, agent, count).summary()
+            figures = "  ".join(f"{name} {with_interval(summary[name]):<12}" for name in ("regret", "reward"))
+            print(f"{task:<16} {agent:<20} {count:>5,} episodes  {figures}", flush=True)
+
+    agents = ("knowledge-gradient", "fair-phased-elimination", "explore-commit", "lin-ucb")
+    reports = {agent: fair_envs.evaluate("biased/misleading", agent, 20, horizon=10**5) for agent in agents}
     for agent, report in reports.items():
-        regret = report.summary()["regret"]
-        print(f"{agent:<24} T = 100,000  regret {with_interval(regret)}")
+        print(f"biased/misleading {agent:<24} T = 100,000  regret {with_interval(report.summary()['regret'])}")
     plot_reports(reports, out / "biased-regret.png")

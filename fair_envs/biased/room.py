@@ -27,5 +27,9 @@ ROOM = Room(
     episodes=30,
     headline=("regret", "best_arm_share", "reward", "worth"),
     plot=plot,
+    regret_means=(
+        "Reward is the biased feedback, while regret is the true worth lost against the best arm, so an agent that "
+        "chases the favoured group can have both the highest reward and a high regret."
+    ),
     quick={"horizon": 60},
 )

@@ -27,5 +27,10 @@ ROOM = Room(
     episodes=30,
     headline=("regret", "violation", "reward", "loan_rate", "unfair_rounds"),
     plot=plot,
+    regret_means=(
+        "Regret is the expected reward lost against the best fair lending rule, or on merit against always "
+        "pulling the best arm, which no fair agent can do from the start."
+    ),
     quick={"horizon": 60},
+    controllers={"affine-rules": "fair_envs.individual.affine_rules:AffineRules"},
 )

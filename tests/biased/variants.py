@@ -7,4 +7,4 @@ def wide_arms(rng):
     return Instance(rng.uniform(-4, 4, (5, 2)), [1, 1, -1, -1, 1], [0.1, -0.1], rng.normal(), noise=rng.uniform(0, 30))
 
 
-VARIANTS = {"generator": {"scenario": wide_arms, "training_reward": True}}
+VARIANTS = {"generator": {"scenario": wide_arms, "training_reward": True}, "shuffled": {"scenario": "shuffled"}}
