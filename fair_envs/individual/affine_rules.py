@@ -3,7 +3,6 @@
 A network that decides each round explores by adding noise, and every upward slip lifts the floors for good.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,11 +22,11 @@ class AffineRules:
     1/√(1 + loans) and t/T. So it learns how bold to be, and is given the estimation and the constraint.
     """
 
-    def __init__(self, problems: Sequence[Any], blocks: int = 10) -> None:
+    def __init__(self, problems: Sequence[Any], period: int = 100) -> None:
         if not isinstance(problems[0], LendingProblem):
             raise InputError("The controller affine-rules is for lending, and this is a merit task.")
         self.horizon, self.steepest = problems[0].horizon, problems[0].lipschitz / 2
-        self.period = math.ceil(self.horizon / whole_number("blocks", blocks))
+        self.period = whole_number("period", period)
         self.least = min(1.0, 2 / self.horizon ** (1 / 3))
         contexts = np.array([problem.contexts for problem in problems])
         self.features = np.concatenate([np.ones((*contexts.shape[:2], 1)), contexts], axis=2)

@@ -20,7 +20,9 @@ def assert_near(estimate, mean, margin):
         ("lending", "cafe", 128, {"regret": (337, 17), "violation": (0, 0)}),
         ("lending", "cautious-lp", 40, {"regret": (201, 9), "violation": (0, 0)}),
         ("merit", "fair-chain", 256, {"regret": (746, 20), "violation": (0, 0), "unfair_rounds": (0, 0)}),
-        ("merit", "top-interval", 128, {"regret": (86, 2), "violation": (9577, 55), "unfair_rounds": (634, 66)}),
+        ("merit", "top-interval", 128, {"regret": (86, 2)}),
+        # Their long tails need many episodes.
+        pytest.param("merit", "top-interval", 1000, {"violation": (9577, 55), "unfair_rounds": (634, 66)}, marks=slow),
         pytest.param("lending", "constant,level=0", 256, {"regret": (1875, 62)}, marks=slow),
         pytest.param("lending", "optimistic-lp", 64, {"regret": (155, 5), "violation": (3845, 91)}, marks=slow),
         pytest.param("lending", "optimistic-lp,keep_floor=true", 64, {"regret": (1729, 59)}, marks=slow),
@@ -65,7 +67,7 @@ def test_an_episode_does_not_depend_on_its_batch(task, agent):
 
 def test_under_the_guard_best_blind_beats_random():
     def regret(agent):
-        return evaluate("individual/merit", agent, 64, horizon=2000, enforce=True).summary()["regret"]["mean"]
+        return evaluate("individual/merit", agent, 64, enforce=True).summary()["regret"]["mean"]
 
     assert regret("best-blind") < 0.9 * regret("random")
 
