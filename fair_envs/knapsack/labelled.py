@@ -89,6 +89,19 @@ def from_table(data: Any, columns: Any, where: Any, positive: Any, reject_reward
     return _fitted(table, positive_for(table, "label", positive), reject_reward)
 
 
+def _large_cells(
+    contexts: np.ndarray, groups: np.ndarray, strata: np.ndarray | None, labels: np.ndarray
+) -> tuple[np.ndarray, Any, Any] | None:
+    """Each cell's first row, label rate and size, if no cell of rows that look alike is small."""
+    if len(pd.unique(contexts[:, 0])) * LARGE_CELL > len(labels):  # spares a long table the memory below
+        return None
+    seen = pd.DataFrame(contexts).assign(group=groups, stratum=0 if strata is None else strata)
+    cells = pd.factorize(pd.util.hash_pandas_object(seen, index=False))[0]
+    if (sizes := np.bincount(cells)).min() < LARGE_CELL:
+        return None
+    return np.unique(cells, return_index=True)[1], np.bincount(cells, labels) / sizes, sizes
+
+
 @lru_cache(maxsize=1)
 def _fitted(table: Table, positive: Any, reject_reward: float | None) -> Scenario:
     labels, groups = table.binary("label", positive).astype(float), table.groups("group")
@@ -98,15 +111,12 @@ def _fitted(table: Table, positive: Any, reject_reward: float | None) -> Scenari
             f"into groups, as in '{table.names('group')[0]}<=25'."
         )
     contexts, strata = read_contexts(table), table.groups("stratum") if "stratum" in table else None
-    seen = pd.DataFrame(contexts).assign(group=groups.indices, stratum=0 if strata is None else strata.indices)
-    _, rows, cells, sizes = np.unique(pd.util.hash_pandas_object(seen, index=False), True, True, True)
-    del seen
-    if sizes.min() >= LARGE_CELL:
-        order = rows.argsort()
-        rows, chances, weights = rows[order], (np.bincount(cells, labels) / sizes)[order], sizes[order]
+    rows: Any = slice(None)
+    if cells := _large_cells(contexts, groups.indices, None if strata is None else strata.indices, labels):
+        rows, chances, weights = cells
         method = f"Rows that look alike form {len(rows):,} cells, and labels are redrawn at each cell's own rate."
     else:
-        rows, weights, chances = np.arange(len(table)), None, fit_labels(contexts, groups.indices, labels, 1.0)[1]
+        weights, chances = None, fit_labels(contexts, groups.indices, labels, 1.0)[1]
         method = (
             f"Labels are redrawn from a logistic fit, which agrees with {np.mean((chances > 0.5) == labels):.1%} of "
             f"the rows (the commoner label alone: {max(labels.mean(), 1 - labels.mean()):.1%})."

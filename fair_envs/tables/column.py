@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from fair_envs.core.errors import InputError
 from fair_envs.tables import dates, numbers
@@ -42,9 +41,10 @@ class Column:
     @cached_property
     def distinct(self) -> tuple[list[str], np.ndarray]:
         """The distinct texts, and each row's index among them."""
-        typed = self.cells.dtype.kind in "iuf"
-        codes, cells = pd.factorize(self.cells if typed else self.cells.astype(object), use_na_sentinel=False)
-        return ["" if cell != cell else clean(str(cell)) for cell in cells.tolist()], codes.astype(np.int32)
+        seen: dict[object, int] = {}
+        each = (seen.setdefault(cell if cell == cell else "", len(seen)) for cell in self.cells)
+        codes = np.fromiter(each, np.int32, len(self.cells))  # with no Python string kept for each row
+        return [clean(str(cell)) for cell in seen], codes
 
     def missing(self, rows: np.ndarray) -> np.ndarray:
         if self._plain_numbers is not None:
