@@ -1,7 +1,8 @@
 """The knapsack bandit as a batch of episodes."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from copy import copy, deepcopy
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -87,6 +88,14 @@ class KnapsackBatch(Batch):
         self.revealed = ("label_chance",) if self.known_costs and costs.use_labels else ()
         shown = ("kind", *self.revealed, *["raw_reward"] * self.training_reward)
         self.infos |= {"costs": self.accounts["latest"], **{name: self.episodes[name] for name in shown}}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A fixed law's cells never change, and a long table's are large, so copies share them."""
+        if self.scenario.generator is None:
+            memo.update({id(each): each for each in (self.laws.cells, self.laws.contexts, self.laws.rewards)})
+        twin = memo[id(self)] = copy(self)
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def begin(self, rows: np.ndarray) -> None:
         if self.laws.varies:
