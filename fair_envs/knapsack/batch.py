@@ -1,7 +1,7 @@
 """The knapsack bandit as a batch of episodes."""
 
 import warnings
-from copy import copy, deepcopy
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -93,8 +93,8 @@ class KnapsackBatch(Batch):
         """A fixed law's cells never change, and a long table's are large, so copies share them."""
         if self.scenario.generator is None:
             memo.update({id(each): each for each in (self.laws.cells, self.laws.contexts, self.laws.rewards)})
-        twin = memo[id(self)] = copy(self)
-        vars(twin).update(deepcopy(vars(self), memo))
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(deepcopy(self.__getstate__(), memo))
         return twin
 
     def begin(self, rows: np.ndarray) -> None:
