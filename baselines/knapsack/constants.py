@@ -1,4 +1,7 @@
-"""What ``constants="tuned"`` stands for. ``python -m baselines.knapsack.tune`` chose these."""
+"""What ``constants="tuned"`` stands for, and the defaults of our own agents.
+
+``python -m baselines.knapsack.tune`` chose these.
+"""
 
 from fair_envs.core.checks import number, one_of, positive
 
@@ -7,6 +10,8 @@ TUNED = {
     "doubling": {"bonus": 0.1, "margin": 0.5, "step": 0.5},
     "free-adagrad": {"bonus": 0.1, "margin": 0.5, "step": 0.5},
     "empirical-lp": {"bonus": 0.1, "margin": 0.5},
+    "thompson": {"spread": 1.0, "step": 1.0},
+    "paced-ucb": {"optimism": 1.0, "step": 1.0},
 }
 
 

@@ -1,0 +1,57 @@
+"""Prints the tuned constants of the agents named, or of all. It takes about three minutes.
+
+Every candidate plays the same training episodes of every scenario, enforced (which leaves ``court-paper`` no choice
+to tune). A quadratic is fitted to the candidates' summed mean rewards, and its best point in the ranges is taken.
+"""
+
+import itertools
+import sys
+from typing import Any
+
+import numpy as np
+from scipy.stats import qmc
+
+from baselines.knapsack.practice import expected_rewards
+from fair_envs.core.seeds import training_seed
+from fair_envs.evaluation.agents import agent_factory
+
+#: episodes for each candidate. Getting stuck is rare, and takes many to see.
+EPISODES = {"random": 40, "parity": 4, "court": 4, "mortgage": 4, "drawn-court": 6, "drawn-mortgage": 6}
+#: Its linear programs are slow.
+LP_EPISODES = {"random": 24, "parity": 2, "court": 1, "mortgage": 2, "drawn-court": 1, "drawn-mortgage": 4}
+_PRICED = {"bonus": (0.03, 0.3), "margin": (0.05, 1.0)}
+#: agent -> constant -> its range, which is searched on a log scale
+RANGES = {
+    "primal-dual": {**_PRICED, "step": (0.3, 3.0)},
+    "doubling": {**_PRICED, "step": (0.1, 1.5)},
+    "free-adagrad": {**_PRICED, "step": (0.2, 2.0)},
+    "empirical-lp": _PRICED,
+    "thompson": {"spread": (0.5, 1.5), "step": (0.3, 3.0)},
+    "paced-ucb": {"optimism": (0.7, 2.5), "step": (0.3, 3.0)},
+}
+
+
+def _terms(points: np.ndarray) -> np.ndarray:
+    pairs = itertools.combinations_with_replacement([np.ones(len(points)), *points.T], 2)
+    return np.column_stack([left * right for left, right in pairs])
+
+
+def tune(name: str) -> dict[str, float]:
+    ranges = RANGES[name]
+    low, high = np.log(list(ranges.values())).T
+    points = low + (high - low) * qmc.Sobol(len(ranges), rng=0).random_base2(2 + len(ranges))
+    totals = np.zeros(len(points))
+    for scenario, episodes in (LP_EPISODES if name == "empirical-lp" else EPISODES).items():
+        agent: Any = agent_factory(name + ",constants=tuned" * ("bonus" in ranges))()
+        vars(agent).update(zip(ranges, np.exp(points).repeat(episodes, axis=0).T, strict=True))
+        seeds = [training_seed(0) + episode for episode in range(episodes)] * len(points)
+        totals += expected_rewards(agent, scenario, seeds).reshape(len(points), -1).mean(axis=1)
+    fit = np.linalg.lstsq(_terms(points), totals, rcond=None)[0]
+    grid = np.array(list(itertools.product(*np.linspace(low, high, 21).T)))
+    best = np.exp(grid[(_terms(grid) @ fit).argmax()])
+    return {constant: float(f"{value:.2g}") for constant, value in zip(ranges, best, strict=True)}
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or RANGES:
+        print(name, tune(name), flush=True)
