@@ -6,12 +6,12 @@
 from fair_envs.core.checks import number, one_of, positive
 
 TUNED = {
-    "primal-dual": {"bonus": 0.1, "margin": 0.5, "step": 0.5},
-    "doubling": {"bonus": 0.1, "margin": 0.5, "step": 0.5},
-    "free-adagrad": {"bonus": 0.1, "margin": 0.5, "step": 0.5},
+    "primal-dual": {"bonus": 0.053, "margin": 1.0, "step": 1.9},
+    "doubling": {"bonus": 0.095, "margin": 1.0, "step": 1.5},
+    "free-adagrad": {"bonus": 0.053, "margin": 0.078, "step": 0.63},
     "empirical-lp": {"bonus": 0.1, "margin": 0.5},
-    "thompson": {"spread": 1.0, "step": 1.0},
-    "paced-ucb": {"optimism": 1.0, "step": 1.0},
+    "thompson": {"spread": 0.53, "step": 1.3},
+    "paced-ucb": {"optimism": 0.7, "step": 1.2},
 }
 
 

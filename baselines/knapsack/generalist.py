@@ -18,7 +18,7 @@ RUNS = 3
 #: rounds between two decisions of the policy
 PERIOD = 20
 #: what weights of zero give: optimism and step; ridge and level
-FIRST_STEERING, FIRST_PRIOR = np.array([1.0, 0.5]), np.array([1.0, 10.0])
+FIRST_STEERING, FIRST_PRIOR = np.array([1.0, 1.0]), np.array([1.0, 10.0])
 SHAPES = {"steering": (2, 7), "prior": (2, 2)}
 
 

@@ -11,7 +11,7 @@ from fair_envs.evaluation.tasks import Task
 
 
 def expected_rewards(agent: BatchAgent, scenario: str, seeds: Sequence[int], **settings: Any) -> np.ndarray:
-    """Each row's total, under enforcement. On one seed it differs from minus the regret by a constant."""
+    """Each row's total, under enforcement."""
     env: Any = Task.parse(f"knapsack/{scenario}", enforce=True, **settings).make_vec(len(seeds))
     observations, infos = env.reset(seed=list(seeds))
     agent.reset_batch(env.unwrapped.problems, [agent_rng(seed) for seed in seeds])
@@ -19,3 +19,9 @@ def expected_rewards(agent: BatchAgent, scenario: str, seeds: Sequence[int], **s
     while not ended.all():
         observations, rewards, ended, _, infos = env.step(agent.act_batch(observations, rewards, infos))
     return env.unwrapped.batch.episodes["expected"].copy()
+
+
+def optimal_rewards(scenario: str, seeds: Sequence[int]) -> np.ndarray:
+    env: Any = Task.parse(f"knapsack/{scenario}").make_vec(len(seeds))
+    env.reset(seed=list(seeds))
+    return env.problem.horizon * np.array([env.oracle(row).value for row in range(len(seeds))])

@@ -5,9 +5,10 @@ from importlib.util import find_spec
 import numpy as np
 
 import fair_envs
-from benchmarks.timing import Workload, against_cartpole, agent_workload, coin_flips, rates
+from benchmarks.timing import Workload, against_cartpole, coin_flips, rates
 
 TASK, HORIZON = "knapsack/parity", 3000
+EPISODES = 256
 
 
 def recorded() -> list[tuple[list[float], float]]:
@@ -55,13 +56,21 @@ def vowpalwabbit() -> Workload:
     return work
 
 
+def primal_dual(episodes: int) -> Workload:
+    """All of ``evaluate``: building the envs, playing, and scoring."""
+    return lambda: HORIZON * len(fair_envs.evaluate(TASK, "primal-dual", episodes, horizon=HORIZON).rows)
+
+
 def main() -> None:
     for vector in (False, True):
-        for scenario in ("court", "parity"):
+        for scenario in ("court", "parity", "drawn-mortgage"):
             against_cartpole(f"knapsack/{scenario}", "KnapsackBandit-v0", coin_flips, vector=vector, scenario=scenario)
     for peer in (mabwiser, vowpalwabbit):
         if not find_spec(peer.__name__):
             print(f"Skipped: pip install {peer.__name__}")
             continue
-        ours, theirs = rates([agent_workload(TASK, "primal-dual", horizon=HORIZON), peer()], repeats=3)
-        print(f"primal-dual with its env: {ours:,.0f} decisions/s, {ours / theirs:.2f}x {peer.__name__}")
+        many, one, theirs = rates([primal_dual(EPISODES), primal_dual(1), peer()], repeats=3)
+        print(
+            f"primal-dual with its env, over {peer.__name__} called from Python one decision at a time: "
+            f"{many / theirs:.2f}x at {EPISODES} episodes ({many:,.0f} decisions/s), {one / theirs:.2f}x at one"
+        )

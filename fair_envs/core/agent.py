@@ -46,6 +46,7 @@ class BatchAgent(ABC):
 
     Every array has a row for each episode. A row's actions must depend on that row and its ``rng`` alone, so that
     no score depends on the batch. A row whose episode has ended stays in the arrays, and its actions are ignored.
+    An optional ``episode_bytes(problem)`` says how much memory a row takes, so that the runner plays fewer at once.
     """
 
     @abstractmethod

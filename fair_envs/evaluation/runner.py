@@ -111,6 +111,7 @@ class Runner:
         self.batch = base_of(self.env).batch
         if isinstance(task_or_env, Task) and plays_together(self.agent):
             row_bytes = sum(each.nbytes for each in vars(self.batch).values() if isinstance(each, np.ndarray))
+            row_bytes += getattr(self.agent, "episode_bytes", lambda problem: 0)(self.batch.problem(0))
             self.together = max(1, min(MAX_TOGETHER, MAX_BYTES_TOGETHER // row_bytes))
         self._vector_envs: dict[int, gym.vector.VectorEnv] = {}
 

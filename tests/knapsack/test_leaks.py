@@ -1,0 +1,52 @@
+import dataclasses
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fair_envs import make_task
+from fair_envs.knapsack import Instance
+
+CELLS, ROUNDS = 8, 30
+
+
+def shown(chances, seed, **settings):
+    """Everything that an agent is told while it rejects everyone, which pays the same whatever the labels."""
+    rewards = np.column_stack([np.full(CELLS, 0.5), chances])
+    instance = Instance(np.arange(CELLS), np.arange(CELLS) % 2, rewards, chances)
+    env = make_task("knapsack", scenario=instance, horizon=ROUNDS, enforce=True, tolerance=0.3, **settings)
+    steps = [env.reset(seed=seed)] + [env.step(0) for _ in range(ROUNDS)]
+    return steps, dataclasses.asdict(env.unwrapped.problem) | {"action_space": None}
+
+
+def shuffled_within_groups(seed):
+    """Two laws with the same rate of labels in each group. Eighths add up exactly."""
+    chances = np.random.default_rng(seed).permutation(CELLS) / 8
+    return chances, np.roll(chances, 2)
+
+
+@pytest.mark.parametrize("criterion", ["demographic-parity", "equal-opportunity"])
+@settings(max_examples=10)
+@given(st.integers(0, 10**6))
+def test_the_chance_of_a_label_does_not_show(criterion, seed):
+    np.testing.assert_equal(*(shown(each, seed, criterion=criterion) for each in shuffled_within_groups(seed)))
+
+
+@pytest.mark.parametrize("leak", [{"training_reward": True}, {"criterion": "equal-opportunity", "known_costs": True}])
+def test_the_comparison_catches_what_is_meant_to_show_it(leak):
+    with pytest.raises(AssertionError):
+        np.testing.assert_equal(*(shown(each, 0, **leak) for each in shuffled_within_groups(0)))
+
+
+@pytest.mark.parametrize("scenario", ["drawn-court", "drawn-mortgage"])
+def test_a_drawn_episode_cannot_be_recognised_before_any_feedback(scenario):
+    env = gym.make("KnapsackBandit-v0", scenario=scenario).unwrapped
+    seen = []
+    for seed in (0, 1):
+        env.reset(seed=seed)
+        problem = dataclasses.asdict(env.problem) | {"action_space": None}
+        seen.append(((problem, env.batch.laws.instance(0).contexts), env.oracle().value))
+    np.testing.assert_equal(seen[0][0], seen[1][0])
+    assert abs(seen[0][1] - seen[1][1]) > 1e-3
