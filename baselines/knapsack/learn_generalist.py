@@ -1,4 +1,4 @@
-"""Trains ``generalist`` by evolution strategies, and rewrites ``generalist.json``. It takes about five minutes."""
+"""Trains ``generalist`` by evolution strategies, and rewrites ``generalist.json``. It takes about seven CPU minutes."""
 
 import itertools
 import json

@@ -1,7 +1,9 @@
 """The knapsack bandit as a batch of episodes."""
 
 import warnings
+from collections.abc import Callable
 from copy import deepcopy
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ from gymnasium.spaces import Box, Discrete
 
 from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, only_for, whole_number
+from fair_envs.core.compiled import bind
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import read_source
 from fair_envs.knapsack import accounts, dynamics, features, render
@@ -85,7 +88,7 @@ class KnapsackBatch(Batch):
         self._shares = slice(-1 - 2 * count - groups, -1 - 2 * count)
         self.observations[:, self._shares] = self.laws.shares
 
-        self.revealed = ("label_chance",) if self.known_costs and costs.use_labels else ()
+        self.revealed: tuple[str, ...] = ("label_chance",) if self.known_costs and costs.use_labels else ()
         shown = ("kind", *self.revealed, *["raw_reward"] * self.training_reward)
         self.infos |= {"costs": self.accounts["latest"], **{name: self.episodes[name] for name in shown}}
 
@@ -108,8 +111,7 @@ class KnapsackBatch(Batch):
         self._arrive()
 
     def advance(self) -> None:
-        state = self.episodes, self.options, self.accounts
-        dynamics.play(self.actions, self.settings, *state, self.tables, self.counts, self.observations)
+        self._play()
         if self.window:
             self.history[np.arange(self.size), self.clock - 1] = self.episodes["outcome"]
         if self.counted:
@@ -117,14 +119,22 @@ class KnapsackBatch(Batch):
                 self.infos["cost"][row] = self._violation(row)
         self._arrive()
 
-    def _arrive(self) -> None:
+    @cached_property
+    def _play(self) -> Callable[[], None]:
+        state = self.episodes, self.options, self.accounts, self.tables, self.counts
+        return bind(partial(dynamics.play, self.actions, self.settings, *state, self.observations))
+
+    @cached_property
+    def _arrive(self) -> Callable[[], None]:
+        state = self.episodes, self.options, self.observations
         if self.scenario.family == CELLS:
             cells = self.laws.cells, self.contexts, self.laws.rewards
-            dynamics.arrive_from_cells(self.settings, *cells, self.episodes, self.options, self.observations)
-        elif self.scenario.family == COURT:
-            dynamics.arrive_at_court(self.episodes, self.options, self.observations)
-        else:
-            dynamics.arrive_on_line(self.episodes, self.options, self.observations)
+            return bind(partial(dynamics.arrive_from_cells, self.settings, *cells, *state))
+        kernel = dynamics.arrive_at_court if self.scenario.family == COURT else dynamics.arrive_on_line
+        return bind(partial(kernel, *state))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name not in ("_play", "_arrive")}
 
     def problem(self, row: int) -> KnapsackProblem:
         instance, table = self.laws.instances[row], self.tables[row * self.laws.varies].copy()
