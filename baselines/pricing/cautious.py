@@ -12,9 +12,15 @@ from fair_envs import UnfitAgent
 from fair_envs.core.checks import number
 from fair_envs.pricing import PricingProblem
 
+#: The slope's standard deviation before any feedback, per unit of vagueness: that of a uniform draw between the
+#: bounds. It is not tuned, since tuning would teach it the built-in scenarios' slopes.
+DOUBT = 0.3
+
 
 @dataclass(frozen=True)
 class Constants:
+    """Chosen on training seeds of the drawn scenarios, at horizons from a thousand to a million."""
+
     #: standard errors taken off marginal revenue at first; the margin shrinks by 1 - elapsed ** fading
     caution: float
     fading: float
@@ -22,21 +28,23 @@ class Constants:
     gain: float
     #: discounts may cross their range in ``patience * haze`` of the horizon, and no sooner
     patience: float
-    #: whatever the feedback, they cross ``stride * haze ** (1/3)`` of it, to see a slope
+    #: whatever the feedback, they cross ``stride * haze ** (1/3)`` of it in ``probing * haze``, to see a slope
     stride: float
-    #: the slope's standard deviation before any feedback, and its wander over the range, per unit of vagueness
-    doubt: float
+    probing: float
+    #: an extra step, times the chance that it gains and the root of the noise left; standing still shows no slope
+    creep: float
+    #: the standard deviation of the slope's wander over the range, per unit of vagueness
     roughness: float = 0.0
 
 
 class CautiousLine(EpochAgent):
     """Fit a line per segment, and take Newton steps on marginal revenue less a margin for its error.
 
-    The noisier the market, the slower and longer its first walk, and the margin fades as the chance to learn
-    more does. It knows the bounds on noise and curvature. It has no guarantee, and a curve misleads it for good.
+    The noisier the market, the slower it may walk and the further it probes, and the margin fades with the chance
+    to learn more. It knows the bounds on noise and curvature. It has no guarantee, and a curve misleads it for good.
     """
 
-    tuned: ClassVar = Constants(caution=1.0, fading=0.3, gain=0.7, patience=5, stride=1.2, doubt=0.3)
+    tuned: ClassVar = Constants(caution=0.87, fading=0.22, gain=0.74, patience=18, stride=2.1, probing=4, creep=0.1)
 
     def __init__(self, caution: float | None = None) -> None:
         self.constants = self.tuned if caution is None else replace(self.tuned, caution=number("caution", caution, 0))
@@ -46,9 +54,7 @@ class CautiousLine(EpochAgent):
 
     def _new_tracker(self, slope: float | np.ndarray) -> Tracker:
         constants, spread = self.constants, slope * self.givens.vagueness.clip(min=0.1)
-        return Tracker(
-            slope, (constants.doubt * spread) ** 2, (constants.roughness * spread) ** 2 / self.givens.max_discount
-        )
+        return Tracker(slope, (DOUBT * spread) ** 2, (constants.roughness * spread) ** 2 / self.givens.max_discount)
 
     def estimate(self, discounts: np.ndarray, demand: np.ndarray, periods: int) -> tuple[np.ndarray, ...]:
         """Marginal revenue, its standard error, and how fast it falls, all in the units of ``Givens``."""
@@ -62,9 +68,12 @@ class CautiousLine(EpochAgent):
         widest = np.exp(givens.vagueness / 2)
         give = 1 / np.clip(bend, 2 / widest, 2 * widest)
         wishes = constants.gain * give * (marginal - constants.caution * (1 - elapsed**constants.fading) * error)
+        chance = (1 + np.tanh(0.8 * marginal / error)) / 2  # close to the normal law's
+        wishes += constants.creep * chance * givens.max_discount * np.sqrt(givens.haze / np.sqrt(elapsed))
         haze = givens.haze.mean(axis=1, keepdims=True)
         furthest = givens.max_discount * np.sqrt(elapsed / (constants.patience * haze).clip(max=1))
-        nearest = givens.max_discount * (constants.stride * haze ** (1 / 3)).clip(max=0.4)
+        stride = givens.max_discount * (constants.stride * haze ** (1 / 3)).clip(max=0.4)
+        nearest = stride * (elapsed / (constants.probing * haze)).clip(max=1)
         steps = np.maximum(self.ties.settle(discounts, wishes, give), nearest - discounts)
         return np.minimum(steps, furthest - discounts)
 
@@ -72,13 +81,13 @@ class CautiousLine(EpochAgent):
 class CautiousSpline(CautiousLine):
     """``CautiousLine`` with a smoothing spline for the line, so that it assumes no form of demand."""
 
-    tuned = Constants(caution=1.0, fading=0.3, gain=0.7, patience=5, stride=1.2, doubt=0.3, roughness=0.2)
+    tuned = Constants(caution=0.8, fading=0.24, gain=0.7, patience=20, stride=2.4, probing=5, creep=0.1, roughness=0.3)
 
 
 class CautiousLogit(CautiousLine):
     """``CautiousLine`` with its line fitted to the log odds of a sale. It assumes that demand is a logit."""
 
-    tuned = Constants(caution=1.0, fading=0.3, gain=0.7, patience=5, stride=1.2, doubt=0.3)
+    tuned = Constants(caution=1.2, fading=0.22, gain=0.74, patience=18, stride=2.6, probing=6, creep=0.1)
 
     def start(self, problems: Sequence[PricingProblem]) -> None:
         if not all(problem.demand_is_share for problem in problems):

@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fair_envs import Hold
 from fair_envs.core.agent import BatchAgent
 from fair_envs.pricing import PricingProblem, Rules
-from fair_envs.pricing.epochs import DEFAULT_EPOCHS, DISCOUNT_UNIT, FEATURES, REACH, epoch_ends
+from fair_envs.pricing.epochs import DISCOUNT_UNIT, FEATURES, REACH, epoch_ends
 
 #: a NumPy array or, while the generalist is trained, a torch tensor
 Array = Any
@@ -62,6 +62,7 @@ class EpochAgent(BatchAgent):
     """
 
     problems, interface = ("pricing",), "epochs"
+    settings: ClassVar[dict[str, Any]] = {"spacing": "geometric"}
 
     @abstractmethod
     def start(self, problems: Sequence[PricingProblem]) -> None: ...
@@ -72,7 +73,7 @@ class EpochAgent(BatchAgent):
 
     def reset_batch(self, problems: Sequence[PricingProblem], rngs: Sequence[np.random.Generator]) -> None:
         self._problem = first = problems[0]
-        self._ends = (0, *(first.epoch_ends or epoch_ends(first.horizon, min(DEFAULT_EPOCHS, first.horizon))))
+        self._ends = (0, *(first.epoch_ends or epoch_ends(first.horizon, **self.settings)))
         self._played, self._discounts = 0, np.zeros((len(problems), len(first.segments)))
         self.givens, self.ties = Givens(problems), Ties(first.rules)
         self.start(problems)

@@ -1,5 +1,6 @@
-"""Regret against the horizon for the pricing agents, with log-log slopes."""
+"""The pricing agents: regret on each scenario, and against the horizon with log-log slopes."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 import fair_envs
 from fair_envs.core import plots
+from fair_envs.core.scores import with_interval
 
 HORIZONS = (10**3, 10**4, 10**5, 10**6)
 EPISODES = 200
@@ -22,7 +24,31 @@ PANELS: dict[int, list[tuple[str, dict[str, Any]]]] = {
 }
 
 
+#: The learners' constants and arrays were fitted on training seeds, which no scoring seed meets.
+LEARNERS = ["best-blind", "cautious-ls", "cautious-line", "cautious-spline", "cautious-logit"]
+LEARNERS += [f"generalist,training_seed={run}" for run in range(3)]
+SCENARIOS = {"linear": 10**4, "logit": 10**4, "curved": 10**4, "fish": 10**4, "fish-markets": 10**5}
+LEARNER_EPISODES, LEARNER_SEED = 512, 16
+
+
+def learners() -> None:
+    print(f"Mean regret over {LEARNER_EPISODES} markets, with its 95% interval")
+    for scenario, horizon in SCENARIOS.items():
+        for agent in LEARNERS:
+            with suppress(fair_envs.UnfitAgent):
+                report = fair_envs.evaluate(
+                    f"pricing/{scenario}", agent, LEARNER_EPISODES, LEARNER_SEED, horizon=horizon
+                )
+                regret = with_interval(report.summary()["regret"])
+                print(f"{scenario:<13} T = {horizon:<8,} {agent:<27} {regret:>20}, {report.violations} in violation")
+
+
 def main(out: Path) -> None:
+    learners()
+    slopes(out)
+
+
+def slopes(out: Path) -> None:
     figure, colours = plots.new_figure(14, 4.6), dict[str, str]()
     print(f"Mean regret over {EPISODES} markets, at T = {', '.join(f'{each:,}' for each in HORIZONS)}")
     for axes, (segments, agents) in zip(figure.subplots(1, 3, sharey=True), PANELS.items(), strict=True):

@@ -15,7 +15,7 @@ from fair_envs.core.sources import read_source
 from fair_envs.pricing import dynamics, render
 from fair_envs.pricing.constraints import read_rules
 from fair_envs.pricing.curves import curves_of, mean_demands
-from fair_envs.pricing.guard import PricingGuard
+from fair_envs.pricing.guard import Glide, PricingGuard
 from fair_envs.pricing.instance import CUSTOMERS, Instance, read_noise
 from fair_envs.pricing.oracle import PricingOptimum, solve
 from fair_envs.pricing.problem import PricingProblem
@@ -111,6 +111,7 @@ class PricingBatch(Batch):
         self.path = np.zeros((size, len(periods), count), PATH_POINT)
         self.path["period"] = periods[:, None]
         self.infos |= {"costs": self.segments["cost"]} | {name: self.segments[name] for name in self.averaged_infos}
+        self.glides: list[Glide] = []
         self.optima: dict[int, PricingOptimum] = {}
         self.instances, self.has_own_curves = [first] * size, False
         self._load(slice(None), first)
@@ -143,11 +144,25 @@ class PricingBatch(Batch):
         self._play(self.actions, self.observations)
 
     def hold(self, periods: int) -> None:
+        if self.glides and (glide := self.glides.pop())[:2] == (self.clock.item(0), periods):
+            return self._glide(glide)
         try:
             self.episodes["periods"] = periods
             self.advance()
         finally:  # a user's curve may raise
             self.episodes["periods"] = 1
+
+    def _glide(self, glide: Glide) -> None:
+        outputs = [self.rewards, *(self.infos[key] for key in ("cost", "costs", *self.averaged_infos))]
+        totals = [np.zeros(each.shape) for each in outputs]
+        for _ in range(glide.periods):
+            self._play(glide.discounts(), self.observations)
+            for total, output in zip(totals, outputs, strict=True):
+                total += output
+        for total, output in zip(totals, outputs, strict=True):
+            output[:] = total
+        for key in self.averaged_infos:
+            self.infos[key] /= glide.periods
 
     def _play(self, discounts: np.ndarray, observations: np.ndarray) -> None:
         running = np.flatnonzero(~self.done).tolist() if self.has_own_curves or self.training_reward else ()
@@ -232,7 +247,7 @@ class PricingBatch(Batch):
         return metrics
 
     def guard(self, projection: str) -> Guard:
-        return PricingGuard(self.rules, projection, self.episodes, self.segments, self.history)
+        return PricingGuard(self.rules, projection, self.episodes, self.segments, self.history, self.glides)
 
     def scene(self, row: int) -> render.Scene:
         optimum = self.oracle(row) if self.done.item(row) else None

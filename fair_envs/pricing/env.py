@@ -56,11 +56,12 @@ class CFTDPricingEpochsEnv(BatchEnv):
     ## Spaces
     Action: a in [-1, 1] per segment. Discounts grow by ``max(a, 0)**2`` times a twelfth of their range and are
     projected down, so no rule is ever broken; ``project=False`` leaves that to the agent, unless the constraints
-    are enforced. Observation: the share of epochs played, then per segment the
-    discount, its mean and spread so far, mean demand, the fitted slope, and marginal revenue with its error.
+    are enforced. Observation: the share of epochs played, then per segment the discount,
+    its mean and spread so far, mean demand, the fitted slope, and marginal revenue with its error.
 
-    Reward and ``cost`` are sums over the epoch, and ``revenue`` and ``demand`` are means. All else is as in
-    ``CFTDPricingEnv``, and one seed gives both the same market.
+    Epochs lengthen by ``spacing``, ``"cubic"`` or ``"geometric"``. Reward and ``cost`` are sums over the epoch, and
+    ``revenue`` and ``demand`` are means. All else is as in ``CFTDPricingEnv``,
+    and one seed gives both the same market.
     """
 
     batch_class = EpochsBatch

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from fair_envs.core.batch import Batch
-from fair_envs.core.checks import flag, whole_number
+from fair_envs.core.checks import flag, one_of, whole_number
 from fair_envs.core.compiled import lean_kernel
 from fair_envs.core.guard import Guard
 from fair_envs.core.state import Records
@@ -19,6 +19,8 @@ from fair_envs.pricing.instance import Instance
 from fair_envs.pricing.state import SUMS
 
 DEFAULT_EPOCHS = 32
+#: by default, each geometric epoch ends about this many times later than the last
+GROWTH = 1.25
 FEATURES = 7
 #: observed discounts are multiples of this
 DISCOUNT_UNIT = 0.3
@@ -28,9 +30,14 @@ REACH = 1 / 12
 PRIOR_SLOPE, PRIOR_SPREAD = 0.55, 0.15
 
 
-def epoch_ends(horizon: int, epochs: int) -> tuple[int, ...]:
-    """Cubic, so that early probes are cheap."""
-    return tuple(max(k, round(horizon * (k / epochs) ** 3)) for k in range(1, epochs + 1))
+def epoch_ends(horizon: int, epochs: int | None = None, spacing: str = "cubic") -> tuple[int, ...]:
+    """Early probes are cheap either way. A cubic epoch grows with the horizon; geometric ones grow in number."""
+    cubic = one_of("spacing", spacing, ("cubic", "geometric")) == "cubic"
+    usual = DEFAULT_EPOCHS if cubic else 1 + int(math.log(horizon, GROWTH))
+    count = whole_number("epochs", min(usual, horizon) if epochs is None else epochs, 1, min(horizon, 10_000))
+    if cubic:
+        return tuple(max(k, round(horizon * (k / count) ** 3)) for k in range(1, count + 1))
+    return tuple(k - 1 + round((horizon - count + 1) ** (k / count)) for k in range(1, count + 1))
 
 
 @lean_kernel
@@ -99,12 +106,11 @@ def _observe(
 class EpochsBatch(PricingBatch):
     """The arguments are documented on ``CFTDPricingEpochsEnv``."""
 
-    def __init__(self, size: int, *, epochs: int | None = None, project: bool = True, **settings: Any) -> None:
+    def __init__(
+        self, size: int, *, epochs: int | None = None, spacing: str = "cubic", project: bool = True, **settings: Any
+    ) -> None:
         super().__init__(size, **settings)
-        count = whole_number(
-            "epochs", min(DEFAULT_EPOCHS, self.horizon) if epochs is None else epochs, 1, min(self.horizon, 10_000)
-        )
-        self.step_ends = epoch_ends(self.horizon, count)
+        self.step_ends = epoch_ends(self.horizon, epochs, spacing)
         self.ends = np.array(self.step_ends)
         self.settings["project"] = flag("project", project)
 

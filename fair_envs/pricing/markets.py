@@ -34,9 +34,10 @@ class Drawn(Market):
         self.given = given
 
     def draw(self, rows: np.ndarray, episodes: Records, segments: Records) -> None:
+        first, second = self.given
         if self.name == "curved":
             draws.curved(rows, episodes, segments)
         elif self.name == "fish-markets":
-            draws.fish_markets(rows, episodes, segments, *self.given)
+            draws.fish_markets(rows, episodes, segments, first, second)
         else:
-            draws.tiers(rows, episodes, segments, *self.given, self.name == "logit")
+            draws.tiers(rows, episodes, segments, first, second, self.name == "logit")

@@ -33,9 +33,10 @@ ROOM = Room(
     default_scenario=DEFAULT_SCENARIO,
     episodes=50,
     headline=("regret", "violation", "reward", "price_of_fairness", "last_price/"),
+    regret_means="Regret is the expected revenue lost, against the best fixed prices that keep the rules.",
     plot=plot,
     quick={"horizon": 64},
-    agent_settings=("project",),
+    agent_settings=("project", "spacing"),
     audit_records=on_demand("fair_envs.pricing.audit", "audit_records"),
     own_table=on_demand("fair_envs.pricing.fitting", "own_table"),
 )

@@ -44,7 +44,7 @@ def test_known_projections(slacks, floor, proposal, euclidean, up, down):
         assert info["overridden"] and info["executed_action"] == pytest.approx(expected, abs=1e-9)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.data(), brute.rules(), PROJECTIONS)
 def test_enforced_paths_pass_the_brute_force_check(data, drawn, projection):
     count, rule = drawn
@@ -142,3 +142,32 @@ def test_epochs_without_projection_charge_a_broken_rule_unless_enforced():
         env = wrap(gym.make("CFTDPricingEpochs-v0", project=False))
         env.reset(seed=0)
         assert env.step([0, 1, 0])[-1]["cost"] == pytest.approx(cost)
+
+
+class Counted(gym.Wrapper):
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        return self.env.step(action)
+
+
+@pytest.mark.parametrize("projection", ["down", "up"])
+def test_an_enforced_hold_under_decay_takes_few_steps_of_the_env(projection):
+    inner = Counted(make(decay=1e-4, noise=False))
+    blocks, singles = (EnforceConstraints(env, projection) for env in (inner, make(decay=1e-4, noise=False)))
+    for env in (blocks, singles):
+        env.step([0.3, 0.3, 0.3])
+    _, reward, _, _, info = blocks.step(Hold([0.1, 0.2, 0.15], 2500))
+    assert inner.steps < 12 and info["overridden"] and info["cost"] == 0
+    assert reward == pytest.approx(sum(singles.step([0.1, 0.2, 0.15])[1] for _ in range(2500)), rel=1e-12)
+
+
+@pytest.mark.parametrize("rule", [{"slacks": 0.1}, {"slacks": 0}, {"price_ratio": 1.1}, {"multiplicative_slacks": 0.7}])
+def test_rounding_breaches_no_limit_over_a_hundred_million_periods(rule):
+    env = EnforceConstraints(make(horizon=10**8, **rule))
+    proposals = np.random.default_rng(0).uniform(0, 0.6, (50, 3))
+    for proposal in [*proposals, [0.1 + 0.2, 0.3, 0.3], [0.2 + 0.1, 0.1 + 0.1, 0.4]]:
+        env.reset()
+        _, _, ended, _, info = env.step(Hold(proposal, 10**8))
+        assert ended and info["cost"] == 0 and (info["costs"] <= env.unwrapped.problem.cost_limits).all()

@@ -10,6 +10,7 @@ from fair_envs.core.state import STREAM
 from fair_envs.core.streams import seed_stream
 from fair_envs.pricing import Instance
 from fair_envs.pricing.binomial import binomial
+from fair_envs.pricing.epochs import epoch_ends
 from tests.pricing import brute
 from tests.pricing.variants import falling
 
@@ -79,13 +80,24 @@ def test_the_draws_have_the_known_statistics(segments, loss, binding):
     assert np.mean([each.price_of_fairness > 1e-12 for each in optima]) == pytest.approx(binding, abs=0.05)
 
 
-@pytest.mark.parametrize("scenario", ["linear", "logit", "curved"])
+@pytest.mark.parametrize("scenario", ["linear", "logit", "curved", "fish-markets"])
 def test_the_stated_curvature_bounds_hold(scenario):
-    for seed in range(30):
-        env = make(seed=seed, scenario=scenario, noise=False)
-        grid, (alpha, beta) = np.linspace(0, env.action_space.high, 200), env.problem.curvature
-        bends = -np.diff([env.step(x)[-1]["revenue"] for x in grid], 2, axis=0) / grid[1] ** 2
-        assert alpha <= bends.min() and bends.max() <= beta
+    envs = gym.make_vec("CFTDPricing-v0", 1000, scenario=scenario, noise=False)
+    envs.reset(seed=0)
+    grid, (alpha, beta) = np.linspace(0, envs.single_action_space.high, 200), envs.problem.curvature
+    demand = np.array([envs.step(np.tile(x, (1000, 1)))[-1]["demand"] for x in grid])
+    bends = -np.diff(envs.problem.list_price * (1 - grid[:, None]) * demand, 2, axis=0) / grid[1] ** 2
+    assert alpha <= bends.min() and bends.max() <= beta
+    assert demand.min() >= 0 and (np.diff(demand, axis=0) > 0).all()
+    assert demand.max() <= 1 or not envs.problem.demand_is_share
+
+
+@pytest.mark.parametrize(("scenario", "lowest", "highest"), [("curved", 0.55, 0.95), ("fish-markets", 1.0, 1.9)])
+def test_best_prices_cover_their_stated_range(scenario, lowest, highest):
+    envs = gym.make_vec("CFTDPricing-v0", 150, scenario=scenario, slacks=np.inf)
+    envs.reset(seed=0)
+    prices = np.array([envs.oracle(row).prices for row in range(150)])
+    assert [prices.min(), prices.max()] == pytest.approx([lowest, highest], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +119,12 @@ def test_a_block_matches_single_steps_in_distribution(scenario):
     blocks = [env.step(Hold(action, 9))[1] for _ in range(1500)]
     singles = [sum(env.step(action)[1] for _ in range(9)) for _ in range(1500)]
     assert stats.ks_2samp(np.round(blocks, 6), np.round(singles, 6)).pvalue > 0.001
+
+
+@given(st.integers(1, 10**9), st.one_of(st.none(), st.integers(1, 300)), st.sampled_from(["cubic", "geometric"]))
+def test_epochs_are_never_empty_and_end_at_the_horizon(horizon, epochs, spacing):
+    ends = epoch_ends(max(horizon, epochs or 1), epochs, spacing)
+    assert np.diff([0, *ends]).min() >= 1 and ends[-1] == max(horizon, epochs or 1) and epochs in (None, len(ends))
 
 
 def test_epochs_play_the_same_market_with_the_stated_features():

@@ -1,0 +1,1 @@
+"""The commands that made the baselines' constants and arrays."""
