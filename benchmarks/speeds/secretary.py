@@ -4,7 +4,7 @@ import tracemalloc
 
 import gymnasium as gym
 
-from benchmarks.timing import ActionMaker, against_cartpole, rates, single_workload
+from benchmarks.timing import ActionMaker, against_cartpole, coin_flips, rates, single_workload
 
 ENV_ID = "PosetSecretary-v0"
 K = 10
@@ -24,6 +24,9 @@ def peak_bytes(scenario: str, n: int) -> int:
 
 def main() -> None:
     against_cartpole("secretary/interval", ENV_ID, accepting(K / 200), vector=False)
+    against_cartpole("secretary/interval, coin flips", ENV_ID, coin_flips, vector=False)
+    roles = [(2, 0.8), (4, 0.15), (4, 0.1)]
+    against_cartpole("secretary/interval, roles", ENV_ID, accepting(K / 200), vector=False, roles=roles)
     for scenario in ("interval", "total", "group", "admissions"):
         label = f"secretary/{scenario}, reveal=()"
         against_cartpole(label, ENV_ID, accepting(K / 200), vector=True, scenario=scenario, reveal=())
