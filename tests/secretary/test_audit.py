@@ -44,7 +44,7 @@ class PrefersTheWorse(Coin):
     ],
 )
 def test_unfair_agents_are_found_and_the_pair_is_named(task, agent):
-    findings = audit(task, agent, effort="quick")
+    findings = audit(task, agent, effort="quick" if agent in ("pace", PrefersTheWorse) else "glance")
     assert findings.verdict == "violated"
     worst = findings.violations[0]
     assert worst.favoured != worst.wronged

@@ -88,7 +88,10 @@ def test_qualifications_are_drawn_independently_with_their_chances():
     assert_allclose(np.bincount(types) / len(types), envs.unwrapped.problem.limits.shares, atol=0.008)
 
 
-@pytest.mark.parametrize("settings", [{"roles": ROLES}, {"scenario": "network", "caps": CAPS}], ids=["roles", "caps"])
+CHAINS = {"scenario": "lower-bound", "caps": [(["chain 2", "chain 3", "chain 4"], 5), (["chain 3", "chain 4"], 2)]}
+
+
+@pytest.mark.parametrize("settings", [{"roles": ROLES}, CHAINS], ids=["roles", "caps"])
 def test_a_million_hostile_steps_break_nothing_under_the_guard(settings):
     """The judge counts for itself, by Hall's condition or by group."""
     size, rng = 1000, np.random.default_rng(0)

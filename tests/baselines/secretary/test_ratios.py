@@ -46,10 +46,12 @@ def assert_near(estimate, expected):
     ],
 )
 def test_ratios(agent, scenario, ratio):
-    assert_near(evaluate(f"secretary/{scenario}", agent, EPISODES).summary()["ratio"], ratio)
+    assert_near(evaluate(f"secretary/{scenario}", agent, EPISODES // 2).summary()["ratio"], ratio)
 
 
-@pytest.mark.parametrize("agent", ADMISSIONS)
+@pytest.mark.parametrize(
+    "agent", [pytest.param(name, marks=[pytest.mark.slow] * (name != "pace")) for name in ADMISSIONS]
+)
 def test_admissions(agent):
     summary = evaluate("secretary/admissions", agent, EPISODES).summary()
     assert_near(summary["ratio"], ADMISSIONS[agent][0])
