@@ -7,10 +7,12 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_ENTRY_POINTS: dict[tuple[Any, ...], Callable[..., None]] = {}
 
 
 @cache
@@ -76,4 +78,8 @@ def bind(call: partial[None]) -> Callable[[], None]:
     compiled: Any = call.func
     if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return call
-    return partial(compiled.compile(tuple(map(typeof, call.args))), *call.args)
+    # Typing a record array takes longer than a short episode, and an audit builds hundreds of envs.
+    key = compiled, *((a.dtype, a.ndim, a.flags.num) if type(a) is np.ndarray else typeof(a) for a in call.args)
+    if key not in _ENTRY_POINTS:
+        _ENTRY_POINTS[key] = compiled.compile(tuple(map(typeof, call.args)))
+    return partial(_ENTRY_POINTS[key], *call.args)

@@ -1,6 +1,7 @@
 """What an episode of the secretary problem consists of. Everything by candidate is in arrival order."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,7 @@ CANDIDATE = record(
 )
 
 
+@cache
 def tally_for(n: int) -> np.dtype[Any]:
     """How many of some earlier arrivals lie on each side of a candidate. Small, since a batch waits on memory."""
     count = np.int16 if n < 2**15 else np.int32
