@@ -45,7 +45,7 @@ class Planner(RunAgent):
         self.plans = [self.plan_for(problem) for problem in problems]
 
     def next_runs(self, rows: np.ndarray) -> np.ndarray:
-        return np.transpose([self._next_run(self.plans[row], self.total[row]) for row in rows])
+        return np.transpose([self._next_run(self.plans[row], self.total.item(row)) for row in rows.tolist()])
 
     def _next_run(self, plan: Plan, feedback: float) -> tuple[int, float]:
         if self.round:

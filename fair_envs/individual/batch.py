@@ -1,6 +1,9 @@
 """Lending, or merit, as a batch of episodes."""
 
 import math
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +11,7 @@ from gymnasium.spaces import Box
 
 from fair_envs.core.batch import Batch, Metrics, Optimum
 from fair_envs.core.checks import flag, number, only_for, whole_number
+from fair_envs.core.compiled import bind
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import Source, read_source
@@ -68,6 +72,19 @@ class _IndividualBatch(Batch):
         super().__init__(size, observations, actions, horizon=horizon, constraints=1, episode=episode)
         self.infos["costs"] = self.episodes["cost"][:, None]
 
+    @abstractmethod
+    def _transition(self) -> partial[None]: ...
+
+    @cached_property
+    def _step(self) -> Callable[[], None]:
+        return bind(self._transition())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_step"}
+
+    def advance(self) -> None:
+        self._step()
+
     def _own_instance(self, row: int) -> Instance:
         instance = self.source.draw(self.python_rng(row))
         if instance.layout != self.layout:
@@ -113,8 +130,9 @@ class LendingBatch(_IndividualBatch):
             scenarios.draw_lending(rows, self.episodes, self.kinds, self.contexts)
         dynamics.begin_lending(rows, self.episodes, self.kinds, self.contexts, self.observations)
 
-    def advance(self) -> None:
-        dynamics.step_lending(self.actions, self.settings, self.episodes, self.kinds, self.contexts, self.observations)
+    def _transition(self) -> partial[None]:
+        state = self.episodes, self.kinds, self.contexts, self.observations
+        return partial(dynamics.step_lending, self.actions, self.settings, *state)
 
     def problem(self, row: int) -> LendingProblem:
         contexts = self.contexts[row].copy()
@@ -173,8 +191,9 @@ class MeritBatch(_IndividualBatch):
             scenarios.draw_merit(rows, self.episodes, self.arms)
         dynamics.begin_merit(rows, self.episodes, self.arms, self.places, self.observations)
 
-    def advance(self) -> None:
-        dynamics.step_merit(self.actions, self.settings, self.episodes, self.arms, self.places, self.observations)
+    def _transition(self) -> partial[None]:
+        state = self.episodes, self.arms, self.places, self.observations
+        return partial(dynamics.step_merit, self.actions, self.settings, *state)
 
     def problem(self, row: int) -> MeritProblem:
         return MeritProblem(**self._known(), arms=self.arms.shape[1])
