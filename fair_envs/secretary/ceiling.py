@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from fair_envs.core.room import Ceiling
+from fair_envs.secretary.generators import MINORITY_SHARE
+from fair_envs.secretary.scenarios import DEFAULT_N
 
 #: The program for total orders takes n² steps, and the one for groups n²k.
 MAX_RANKED, MAX_GROUP_STEPS = 10_000, 20_000_000
 #: Pools simulated for ``mean_worths``. They leave a standard error of at most 0.001 in a ceiling.
 _POOLS, _POOLS_IF_LARGE, _LARGE, _POOLS_AT_ONCE = 16_384, 4_096, 500, 256
-_MINORITY_SHARE = 0.3
 #: Any other setting that is switched on may show more, or change the arrivals or the optimum.
 _COVERED_SETTINGS = {"scenario", "n", "k", "reveal", "split", "observation"}
 _COVERED_REVEALS = {"comparisons", "group"}
@@ -96,7 +97,7 @@ def _group_ratio(n: int, k: int) -> float:
     if n * n * (k + 4) > MAX_GROUP_STEPS:
         # A looser bound: an agent on a total order could deal the groups itself, and forget what crosses them.
         return total_plan(n, k).ratio
-    return solve_groups(mean_worths(n, k), k, _MINORITY_SHARE)
+    return solve_groups(mean_worths(n, k), k, MINORITY_SHARE)
 
 
 def _is_off(value: Any) -> bool:
@@ -105,7 +106,7 @@ def _is_off(value: Any) -> bool:
 
 def ceiling(settings: Mapping[str, Any]) -> Ceiling | None:
     """Exact on ``total``, and a bound on ``group``. Other orders show something of sizes."""
-    scenario, n, k = settings.get("scenario"), int(settings.get("n") or 200), int(settings.get("k", 10))
+    scenario, n, k = settings.get("scenario"), int(settings.get("n") or DEFAULT_N), int(settings.get("k", 10))
     reveal = settings.get("reveal", ())
     shown = {reveal} if isinstance(reveal, str) else set(reveal)
     if not all(_is_off(settings[name]) for name in settings.keys() - _COVERED_SETTINGS):

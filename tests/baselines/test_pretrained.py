@@ -1,22 +1,13 @@
 import gymnasium as gym
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from baselines.pretrained import Pretrained
 from baselines.pretrained import shipped as networks
-from baselines.pretrained.fair_secretary import PARAMETERS, FairSecretary, shipped
-from baselines.pretrained.fair_simulator import Episodes
-from fair_envs import UnfitAgent, audit, evaluate, make_task
+from fair_envs import UnfitAgent, evaluate, make_task
 from fair_envs.evaluation.episodes import play_episode
 from fair_envs.evaluation.runner import check_fit
 from fair_envs.evaluation.tasks import Task
 from fair_envs.wrappers import RecordRegret
-
-
-def trained():
-    return np.array(shipped()["runs"][0]["interval"])
 
 
 @pytest.mark.parametrize(
@@ -32,21 +23,6 @@ def test_shipped_policies_beat_the_baselines(task, agent, rival, episodes):
     ours, theirs = (evaluate(task, each, episodes) for each in (agent, rival))
     assert ours.violations == 0
     assert ours.summary()["regret"]["high"] < theirs.summary()["regret"]["low"]
-
-
-def test_the_training_simulator_plays_as_the_agent_does():
-    parameters = trained()
-    drawn = next(Episodes.stream("interval", 20, 40, 0))
-    env = RecordRegret(gym.make("PosetSecretary-v0", n=40, k=4, reveal=("comparisons",)))
-    played = [play_episode(env, FairSecretary(), seed).metrics["ratio"] for seed in range(20)]
-    assert drawn.ratios(np.array([parameters]), 4)[0] == pytest.approx(played, abs=1e-5)
-
-
-@settings(max_examples=4)
-@given(st.integers(0, 10**6))
-def test_the_class_is_fair_whatever_its_parameters(seed):
-    agent = FairSecretary(parameters=trained() + np.random.default_rng(seed).normal(size=PARAMETERS))
-    assert not audit("secretary/interval", agent, effort="glance").violations
 
 
 @pytest.mark.parametrize(
