@@ -1,7 +1,8 @@
 """The pricing problem as a batch of episodes, one period a step."""
 
 import copy
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.spaces import Box
 
 from fair_envs.core.batch import Batch, Metrics
 from fair_envs.core.checks import flag, keyword_defaults, number, whole_number
+from fair_envs.core.compiled import bind
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import read_source
@@ -111,6 +113,8 @@ class PricingBatch(Batch):
         self.path = np.zeros((size, len(periods), count), PATH_POINT)
         self.path["period"] = periods[:, None]
         self.infos |= {"costs": self.segments["cost"]} | {name: self.segments[name] for name in self.averaged_infos}
+        #: what ``play`` reads, and where it writes observations
+        self.discounts, self.period_observations = self.actions, self.observations
         self.glides: list[Glide] = []
         self.optima: dict[int, PricingOptimum] = {}
         self.instances, self.has_own_curves = [first] * size, False
@@ -140,9 +144,6 @@ class PricingBatch(Batch):
         self.market.draw(rows, self.episodes, self.segments)
         dynamics.begin(rows, self.settings, self.episodes, self.segments, self.observations)
 
-    def advance(self) -> None:
-        self._play(self.actions, self.observations)
-
     def hold(self, periods: int) -> None:
         if self.glides and (glide := self.glides.pop())[:2] == (self.clock.item(0), periods):
             return self._glide(glide)
@@ -155,25 +156,38 @@ class PricingBatch(Batch):
     def _glide(self, glide: Glide) -> None:
         outputs = [self.rewards, *(self.infos[key] for key in ("cost", "costs", *self.averaged_infos))]
         totals = [np.zeros(each.shape) for each in outputs]
+        first = self.actions.copy()
         for _ in range(glide.periods):
-            self._play(glide.discounts(), self.observations)
+            self.actions[:] = glide.discounts()
+            self.advance()
             for total, output in zip(totals, outputs, strict=True):
                 total += output
         for total, output in zip(totals, outputs, strict=True):
             output[:] = total
         for key in self.averaged_infos:
             self.infos[key] /= glide.periods
+        self.actions[:] = first  # the wrapper checks that this is what it sent
 
-    def _play(self, discounts: np.ndarray, observations: np.ndarray) -> None:
-        running = np.flatnonzero(~self.done).tolist() if self.has_own_curves or self.training_reward else ()
+    def advance(self) -> None:
+        if not (self.has_own_curves or self.training_reward):
+            return self._play()
+        episodes, running = self.episodes, np.flatnonzero(~self.done).tolist()
         for row in running if self.has_own_curves else ():
             curves = self.segments["curve"][row]
-            np.copyto(curves["level"], self.mean_demand(row, discounts[row]), where=curves["form"] == GIVEN)
-        episodes, rules = self.episodes, self.rule_records
-        dynamics.play(discounts, self.settings, rules, episodes, self.segments, self.history, self.path, observations)
-        if self.training_reward and running:
+            np.copyto(curves["level"], self.mean_demand(row, self.discounts[row]), where=curves["form"] == GIVEN)
+        self._play()
+        if self.training_reward:
             best = episodes["periods"][running] * [self.oracle(row).value for row in running]
             self.rewards[running] = (episodes["step_expected"][running] - best) / (self.scale * self.horizon / 100)
+
+    @cached_property
+    def _play(self) -> Callable[[], None]:
+        state = self.settings, self.rule_records, self.episodes, self.segments, self.history, self.path
+        return bind(partial(dynamics.play, self.discounts, *state, self.period_observations))
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]
+        return {name: value for name, value in super().__getstate__().items() if name not in bound}
 
     def mean_demand(self, row: int, discounts: np.ndarray) -> np.ndarray:
         curves, instance = self.segments["curve"][row], self.instances[row]

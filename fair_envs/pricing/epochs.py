@@ -2,6 +2,8 @@
 
 import inspect
 import math
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from gymnasium.spaces import Box
 
 from fair_envs.core.batch import Batch
 from fair_envs.core.checks import flag, one_of, whole_number
-from fair_envs.core.compiled import lean_kernel
+from fair_envs.core.compiled import bind, lean_kernel
 from fair_envs.core.guard import Guard
 from fair_envs.core.state import Records
 from fair_envs.pricing import feasible
@@ -126,7 +128,7 @@ class EpochsBatch(PricingBatch):
         super()._allocate(first)
         self.sums, self.discounts = np.zeros(self.segments.shape, SUMS), np.zeros(self.segments.shape)
         self.sums["noise"] = self.demand_noise(0)
-        self._no_observations = np.zeros((0, 0), np.float32)
+        self.period_observations = np.zeros((0, 0), np.float32)
 
     def _generate(self, row: int) -> None:
         super()._generate(row)
@@ -137,10 +139,20 @@ class EpochsBatch(PricingBatch):
         self.observations[rows] = 0
 
     def advance(self) -> None:
-        settings, episodes, segments = self.settings, self.episodes, self.segments
-        _raise_discounts(self.actions, settings, self.rule_records, episodes, segments, self.ends, self.discounts)
-        self._play(self.discounts, self._no_observations)
-        _observe(settings, episodes, segments, self.sums, len(self.ends), self.observations)
+        raise_discounts, observe = self._around_play
+        raise_discounts()
+        super().advance()
+        observe()
+
+    @cached_property
+    def _around_play(self) -> tuple[Callable[[], None], Callable[[], None]]:
+        settings, state = self.settings, (self.episodes, self.segments)
+        return (
+            bind(
+                partial(_raise_discounts, self.actions, settings, self.rule_records, *state, self.ends, self.discounts)
+            ),
+            bind(partial(_observe, settings, *state, self.sums, len(self.ends), self.observations)),
+        )
 
     hold = Batch.hold
 
