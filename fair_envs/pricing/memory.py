@@ -23,7 +23,7 @@ def charge(market: Records, rules: Records) -> float:
             payer.shortfall = max(payer.shortfall, least - payer.discount)
     worst = 0.0
     for segment in market:
-        segment.shortfall = segment.shortfall if segment.shortfall > TOLERANCE else min(0.0, segment.shortfall)
+        segment.shortfall *= (segment.shortfall < 0) | (segment.shortfall > TOLERANCE)  # a branch would be slower
         worst = max(worst, segment.shortfall)
     return worst
 

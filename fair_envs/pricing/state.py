@@ -22,7 +22,7 @@ SETTINGS = record(
 )
 
 #: ``rules[rule]``: the payer's discount is at least ``gain`` times the other's, now or remembered, less ``offset``
-RULE = record(payer=int, other=int, gain=float, offset=float)
+RULE = record(payer=np.uint64, other=np.uint64, gain=float, offset=float)
 
 MARKET_EPISODE = record(
     EPISODE,
