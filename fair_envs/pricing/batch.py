@@ -14,7 +14,7 @@ from fair_envs.core.compiled import bind
 from fair_envs.core.errors import InputError
 from fair_envs.core.guard import Guard
 from fair_envs.core.sources import read_source
-from fair_envs.pricing import dynamics, render
+from fair_envs.pricing import dynamics, lanes, render
 from fair_envs.pricing.constraints import read_rules
 from fair_envs.pricing.curves import curves_of, mean_demands
 from fair_envs.pricing.guard import Glide, PricingGuard
@@ -102,6 +102,7 @@ class PricingBatch(Batch):
             "full_memory": rules.window is None,
             "window": rules.window or 0,
             "project": True,
+            "sold_in_lanes": False,
         }
         self.settings = np.array([tuple((vars(rules) | settings)[name] for name in SETTINGS.names or ())], SETTINGS)
         self.rule_records, self.segments = rules.records(), np.zeros((size, count), SEGMENT)
@@ -183,7 +184,13 @@ class PricingBatch(Batch):
     @cached_property
     def _play(self) -> Callable[[], None]:
         state = self.settings, self.rule_records, self.episodes, self.segments, self.history, self.path
-        return bind(partial(dynamics.play, self.discounts, *state, self.period_observations))
+        play = bind(partial(dynamics.play, self.discounts, *state, self.period_observations))
+        # A vector env takes no Hold, so its steps last one period unless they are epochs.
+        if self.size < lanes.WIDTH or self.step_ends or self.source.generator or not self.segments["binomial"].all():
+            return play
+        self.settings["sold_in_lanes"] = True
+        sell = bind(partial(lanes.sell, self.discounts, self.episodes, self.segments, np.zeros(1, lanes.LANES)))
+        return lambda: sell() or play()
 
     def __getstate__(self) -> dict[str, Any]:
         bound = [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]

@@ -12,7 +12,7 @@ _FEW_CUSTOMERS = 256
 
 
 @lean_kernel
-def _set_bits(word: np.uint64) -> int:
+def set_bits(word: np.uint64) -> int:
     """Written as the compiler recognises it, so that it becomes one instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
@@ -21,16 +21,16 @@ def _set_bits(word: np.uint64) -> int:
 
 
 @lean_kernel
-def _by_bits(stream: Record, trials: int, chance: float) -> int:
-    """Compare every customer's uniform number with ``chance`` one binary digit at a time, 64 customers a word."""
-    state, digits, hits = load_state(stream), np.int64(chance * 2.0**63), 0
+def by_bits(stream: Record, trials: int, digits: int) -> int:
+    """Compare every customer's uniform number with the chance, ``digits`` / 2**63, a digit at a time, 64 customers a word."""
+    state, hits = load_state(stream), 0
     while trials:
         differing, left = 0, trials
         while left > 64:
             word, state = advance(state)
-            differing, left = differing + _set_bits(word), left - 64
+            differing, left = differing + set_bits(word), left - 64
         word, state = advance(state)
-        differing += _set_bits(word >> np.uint64(64 - left))
+        differing += set_bits(word >> np.uint64(64 - left))
         hits += differing * int(digits >> 62 & 1)
         trials, digits = trials - differing, digits << 1
     store_state(stream, state)
@@ -81,7 +81,7 @@ def binomial(stream: Record, trials: int, chance: float) -> int:
     if rarer <= 0:
         hits = 0
     elif trials <= _FEW_CUSTOMERS:
-        hits = _by_bits(stream, trials, rarer)
+        hits = by_bits(stream, trials, int(rarer * 2.0**63))
     elif trials * rarer < 10:
         hits = _by_waiting(stream, trials, rarer)
     else:

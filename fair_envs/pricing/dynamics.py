@@ -50,7 +50,9 @@ def _sell(episode: Record, market: Records, settings: Record) -> None:
     periods, expected, realised = episode.periods, 0.0, 0.0
     for segment in market:
         mean = mean_demand(segment.curve, segment.discount)
-        if segment.binomial:
+        if settings.sold_in_lanes:
+            sold = segment.demand
+        elif segment.binomial:
             sold = binomial(episode.stream, CUSTOMERS * periods, mean) / (CUSTOMERS * periods)
         else:
             sold = mean + segment.spread * normal(episode.stream) / math.sqrt(periods)

@@ -62,7 +62,9 @@ def _raise_discounts(
         episode.periods = ends[episode.epoch] - episode.clock
         for i, segment in enumerate(market):
             segment.proposed = segment.discount + reach * max(actions[row, i], 0.0) ** 2
-            segment.allowed = min(segment.proposed, segment.ceiling if settings[0].project else settings[0].max_discount)
+            segment.allowed = min(
+                segment.proposed, segment.ceiling if settings[0].project else settings[0].max_discount
+            )
         if settings[0].project:
             # Discounts only grow, so lowering nearly always ends above the floors, and is then the whole projection.
             feasible.lower_to_fit(market, rules)

@@ -11,6 +11,7 @@ SETTINGS = record(
     unit_cost=float,
     max_discount=float,
     additive_noise=bool,  # revenue has the noise of demand, not the price times it
+    sold_in_lanes=bool,  # demand is drawn before ``play``, by ``lanes.sell``
     demand_scale=float,  # by which observations multiply demand
     full_memory=bool,
     window=int,  # how many earlier periods count, without full memory

@@ -127,6 +127,16 @@ def test_epochs_are_never_empty_and_end_at_the_horizon(horizon, epochs, spacing)
     assert np.diff([0, *ends]).min() >= 1 and ends[-1] == max(horizon, epochs or 1) and epochs in (None, len(ends))
 
 
+@pytest.mark.parametrize("market", [{"scenario": "curved"}, {"peaks": [0.5, 0.1], "slopes": [0.5, 0.7]}])
+def test_many_episodes_sell_exactly_what_a_few_do(market):
+    many, few = (gym.make_vec("CFTDPricing-v0", size, horizon=120, **market) for size in (100, 50))
+    many.reset(seed=0)
+    few.reset(seed=50)
+    for actions in np.random.default_rng(0).uniform(-0.1, 0.5, (300, 100, many.batch.rules.segments)).clip(0):
+        assert (many.step(actions)[-1]["demand"][50:] == few.step(actions[50:])[-1]["demand"]).all()
+    assert many.batch.settings["sold_in_lanes"] and not few.batch.settings["sold_in_lanes"]
+
+
 def test_epochs_play_the_same_market_with_the_stated_features():
     epochs, periods = make("CFTDPricingEpochs-v0", 3, noise=False), make(seed=3, noise=False)
     assert epochs.oracle().value == periods.oracle().value

@@ -15,5 +15,6 @@ def own_market(rng):
 
 VARIANTS = {
     "moving": {"scenario": "fish", "price_ratio": 1.25, "own_slack": 0.1, "window": 5, "gouging_cap": 1.05},
+    "curved": {"scenario": "curved", "segments": 2},
     "generator": {"scenario": own_market, "two_sided": True, "decay": 0.05, "training_reward": True},
 }
