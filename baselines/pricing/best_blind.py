@@ -1,6 +1,7 @@
 """The best policy that ignores feedback."""
 
 from functools import lru_cache
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -16,17 +17,16 @@ from fair_envs.pricing.oracle import best_discounts
 from fair_envs.pricing.scenarios import SCENARIOS
 
 MARKETS = 2048
+#: by market and rules, since every episode asks again
+_SOLVED: dict[tuple[object, ...], np.ndarray] = {}
 
 
 @lru_cache(maxsize=8)
 def _training_curves(scenario: str, segments: int, list_price: float) -> Records:
-    prices = {"list_price": list_price} if scenario == "fish" else {}
+    prices: dict[str, Any] = {"list_price": list_price} if scenario == "fish" else {}
     envs = gym.make_vec("CFTDPricing-v0", MARKETS, scenario=scenario, segments=segments, horizon=1, **prices)
     envs.reset(seed=training_seed(0))
     return vector_base_of(envs).batch.segments["curve"].copy()  # type: ignore[attr-defined]
-
-
-_SOLVED: dict[tuple[object, ...], np.ndarray] = {}
 
 
 class BestBlind(Planner):

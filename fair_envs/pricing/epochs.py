@@ -70,7 +70,7 @@ def _raise_discounts(
             feasible.lower_to_fit(market, rules)
             for segment in market:
                 if segment.allowed < segment.floor - feasible.ROUNDING:
-                    feasible.project(market, rules, np.bool_(False))
+                    feasible.project(market, rules, np.bool_(False))  # type: ignore[arg-type]
                     break
         for i, segment in enumerate(market):
             discounts[row, i] = segment.allowed

@@ -81,7 +81,9 @@ TABLE = {
 }
 
 
-@pytest.mark.parametrize(("segments", "agent"), TABLE)
+@pytest.mark.parametrize(
+    ("segments", "agent"), [pytest.param(*key, marks=[pytest.mark.slow] * (key[0] in (2, 10))) for key in TABLE]
+)
 def test_regret_table(segments, agent):
     for horizon, (mean, error) in zip((10**4, 10**5), np.reshape(TABLE[segments, agent], (2, 2)), strict=True):
         report = fair_envs.evaluate("pricing", agent, 100, segments=segments, horizon=horizon)
