@@ -11,7 +11,7 @@ TUNED = {
     "free-adagrad": {"bonus": 0.053, "margin": 0.078, "step": 0.63},
     "empirical-lp": {"bonus": 0.1, "margin": 0.5},
     "thompson": {"spread": 0.53, "step": 1.3},
-    "paced-ucb": {"optimism": 1.1, "step": 1.2},
+    "paced-ucb": {"optimism": 1.0, "step": 1.1},
 }
 
 

@@ -28,7 +28,8 @@ RANGES = {
     "free-adagrad": {**_PRICED, "step": (0.2, 2.0)},
     "empirical-lp": _PRICED,
     "thompson": {"spread": (0.4, 1.2), "step": (0.3, 3.0)},
-    "paced-ucb": {"optimism": (0.6, 1.8), "step": (0.3, 3.0)},
+    # At 0.7 its mean regret is a little lower, but about one episode of random in 250 gets stuck.
+    "paced-ucb": {"optimism": (1.0, 2.0), "step": (0.3, 3.0)},
 }
 
 

@@ -117,11 +117,15 @@ def solve(law: Law, limits: np.ndarray, cap: float) -> Mixture:
 
     cuts, kinds, count = [_cut(law, prices) for prices in mixture.price_list], len(law.table), len(limits)
     while True:
+        columns = len(cuts) * kinds
+        each_kind = sparse.csc_array(
+            (np.ones(columns), (np.arange(columns) % kinds, np.arange(columns))), (kinds, columns + count)
+        )
         master = linprog(
             np.concatenate([*(-cut.rewards for cut in cuts), np.full(count, cap)]),
-            sparse.hstack([*(sparse.csr_array(cut.costs.T) for cut in cuts), -sparse.eye_array(count)]),
+            sparse.csc_array(np.vstack([*(cut.costs for cut in cuts), -np.eye(count)]).T),
             limits,
-            sparse.hstack([*[sparse.eye_array(kinds)] * len(cuts), sparse.csr_array((kinds, count))]),
+            each_kind,
             np.ones(kinds),
             options={"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
         )
