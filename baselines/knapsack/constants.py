@@ -9,9 +9,9 @@ TUNED = {
     "primal-dual": {"bonus": 0.053, "margin": 1.0, "step": 1.9},
     "doubling": {"bonus": 0.095, "margin": 1.0, "step": 1.5},
     "free-adagrad": {"bonus": 0.053, "margin": 0.078, "step": 0.63},
-    "empirical-lp": {"bonus": 0.1, "margin": 0.5},
+    "empirical-lp": {"bonus": 0.067, "margin": 0.14},
     "thompson": {"spread": 0.53, "step": 1.3},
-    "paced-ucb": {"optimism": 1.0, "step": 1.1},
+    "paced-ucb": {"optimism": 1.0, "step": 1.2},
 }
 
 

@@ -42,7 +42,8 @@ if __name__ == "__main__":
     shipped = {
         "format": 1,
         "command": "python -m baselines.knapsack.learn_generalist",
-        "trained_on": [f"knapsack/{name}" for name in dict.fromkeys(SCENARIOS)],
+        # The last is the same episodes as the first, under the suite's name for them without enforcement.
+        "trained_on": [f"knapsack/{name}" for name in (*dict.fromkeys(SCENARIOS), "random-unenforced")],
         "horizons": HORIZONS,
         "runs": [train(run) for run in range(RUNS)],
     }

@@ -19,9 +19,3 @@ def expected_rewards(agent: BatchAgent, scenario: str, seeds: Sequence[int], **s
     while not ended.all():
         observations, rewards, ended, _, infos = env.step(agent.act_batch(observations, rewards, infos))
     return env.unwrapped.batch.episodes["expected"].copy()
-
-
-def optimal_rewards(scenario: str, seeds: Sequence[int]) -> np.ndarray:
-    env: Any = Task.parse(f"knapsack/{scenario}").make_vec(len(seeds))
-    env.reset(seed=list(seeds))
-    return env.problem.horizon * np.array([env.oracle(row).value for row in range(len(seeds))])

@@ -1,8 +1,7 @@
-"""Prints the tuned constants of the agents named, or of all. It takes about five minutes.
+"""Prints the tuned constants of the agents named, or of all. It takes about three CPU minutes.
 
 Every candidate plays the same training episodes of every scenario, enforced (which leaves ``court-paper`` no choice
-to tune). A candidate's loss is the sum of ln(20 + mean regret), so that no scenario outweighs the others. A quadratic
-is fitted to the losses, and its lowest point in the ranges is taken.
+to tune). A quadratic is fitted to the candidates' summed mean rewards, and its best point in the ranges is taken.
 """
 
 import itertools
@@ -12,22 +11,22 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
-from baselines.knapsack.practice import expected_rewards, optimal_rewards
+from baselines.knapsack.practice import expected_rewards
 from fair_envs.core.seeds import training_seed
 from fair_envs.evaluation.agents import agent_factory
 
-#: episodes for each candidate. Getting stuck is rare, and takes many to see.
-EPISODES = {"random": 96, "parity": 4, "court": 4, "mortgage": 4, "drawn-court": 6, "drawn-mortgage": 6}
+#: episodes for each candidate.
+EPISODES = {"random": 40, "parity": 4, "court": 4, "mortgage": 4, "drawn-court": 6, "drawn-mortgage": 6}
 #: Its linear programs are slow.
 LP_EPISODES = {"random": 24, "parity": 2, "court": 1, "mortgage": 2, "drawn-court": 1, "drawn-mortgage": 4}
 _PRICED = {"bonus": (0.03, 0.3), "margin": (0.05, 1.0)}
 #: agent -> constant -> its range, which is searched on a log scale
 RANGES = {
     "primal-dual": {**_PRICED, "step": (0.3, 3.0)},
-    "doubling": {**_PRICED, "step": (0.25, 2.5)},
+    "doubling": {**_PRICED, "step": (0.1, 1.5)},
     "free-adagrad": {**_PRICED, "step": (0.2, 2.0)},
     "empirical-lp": _PRICED,
-    "thompson": {"spread": (0.4, 1.2), "step": (0.3, 3.0)},
+    "thompson": {"spread": (0.5, 1.5), "step": (0.3, 3.0)},
     # At 0.7 its mean regret is a little lower, but about one episode of random in 250 gets stuck.
     "paced-ucb": {"optimism": (1.0, 2.0), "step": (0.3, 3.0)},
 }
@@ -42,16 +41,15 @@ def tune(name: str) -> dict[str, float]:
     ranges = RANGES[name]
     low, high = np.log(list(ranges.values())).T
     points = low + (high - low) * qmc.Sobol(len(ranges), rng=0).random_base2(2 + len(ranges))
-    losses = np.zeros(len(points))
+    totals = np.zeros(len(points))
     for scenario, episodes in (LP_EPISODES if name == "empirical-lp" else EPISODES).items():
         agent: Any = agent_factory(name + ",constants=tuned" * ("bonus" in ranges))()
         vars(agent).update(zip(ranges, np.exp(points).repeat(episodes, axis=0).T, strict=True))
         seeds = [training_seed(0) + episode for episode in range(episodes)]
-        earned = expected_rewards(agent, scenario, seeds * len(points)).reshape(len(points), -1)
-        losses += np.log(20 + (optimal_rewards(scenario, seeds) - earned).mean(axis=1))
-    fit = np.linalg.lstsq(_terms(points), losses, rcond=None)[0]
+        totals += expected_rewards(agent, scenario, seeds * len(points)).reshape(len(points), -1).mean(axis=1)
+    fit = np.linalg.lstsq(_terms(points), totals, rcond=None)[0]
     grid = np.array(list(itertools.product(*np.linspace(low, high, 21).T)))
-    best = np.exp(grid[(_terms(grid) @ fit).argmin()])
+    best = np.exp(grid[(_terms(grid) @ fit).argmax()])
     return {constant: float(f"{value:.2g}") for constant, value in zip(ranges, best, strict=True)}
 
 
