@@ -165,3 +165,13 @@ def test_an_absent_group_has_no_rate():
     summary = fair_envs.evaluate("secretary", "first-k", 3, scenario=pool, k=1).summary()
     assert summary["selection_rate/a"]["mean"] == 0.5
     assert summary["selection_rate/b"] == {"mean": None, "low": None, "high": None}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n", [2**15 - 1, 40_000])
+def test_the_last_of_a_long_rising_stream_is_above_all_the_rest(n):
+    env = make(scenario="total", n=n, drift=1, reveal=())
+    env.reset(seed=0)
+    for t in range(n - 1):
+        observation = env.step(t == 0)[0]
+    assert Counts.read(observation, env.unwrapped.problem) == Counts(n - 1, 9, 0, n - 1, 0, n - 2)
