@@ -54,6 +54,24 @@ def compare(task: "Task", agents: dict[str, Any], episodes: int | None, seed: in
     return reports
 
 
+def _check_video_path(path: Path) -> None:
+    if path.suffix.lower() != ".gif" or path.is_dir():
+        raise InputError(f"Cannot write a video to {path}: name a file that ends in .gif.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write a video to {path}: the folder {path.parent} does not exist.")
+
+
+def _film(task: "Task", name: str, seed: int, path: Path) -> None:
+    from fair_envs.core.seeds import seed_global_generators
+    from fair_envs.evaluation.agents import agent_factory
+    from fair_envs.evaluation.video import episode_frames, write_gif
+
+    seed_global_generators(seed)
+    with redirect_stdout(sys.stderr):
+        write_gif(episode_frames(task, agent_factory(name, task), seed), path)
+    say(f"Wrote {path}: the first episode of {name}")
+
+
 def command(
     task_name: options.TaskName,
     agent: Annotated[
@@ -69,6 +87,10 @@ def command(
     enforce: options.Enforce = False,
     as_json: options.AsJson = False,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a picture: PNG, SVG or PDF.")] = None,
+    video: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.gif", help="Animate an episode of the first --agent, or else of the best baseline."),
+    ] = None,
     data: options.Data = None,
     columns: options.Columns = None,
     where: options.Where = None,
@@ -83,11 +105,13 @@ def command(
     from fair_envs.cli.own_table import study
     from fair_envs.core.env import base_of
     from fair_envs.evaluation.own_table import with_recorded
-    from fair_envs.evaluation.report import plot_reports
+    from fair_envs.evaluation.report import plot_reports, ranked
     from fair_envs.evaluation.tasks import as_task
 
     if plot is not None:
         options.check_plot_path(plot)
+    if video is not None:
+        _check_video_path(video)
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
         table = task.room.own_table(task.settings) if task.room.own_table and task.settings.get("data") else None
@@ -113,3 +137,5 @@ def command(
     if plot is not None:
         plot_reports(reports, plot)
         say(f"Wrote {plot}")
+    if video is not None:
+        _film(task, next(iter(agent or ranked(reports))), seed, video)
