@@ -31,6 +31,7 @@ test-interop: $(VENV)/dev.stamp
 	$(BIN)/pytest tests/interop/check_*.py
 
 docs: $(VENV)/dev.stamp
+	$(BIN)/python docs/hooks/notebooks.py
 	$(BIN)/mkdocs build --strict
 
 $(BIN)/python:

@@ -1,20 +1,72 @@
 site_name: fair-envs
-use_directory_urls: false
+site_dir: build/manual
+exclude_docs: hooks/
 theme:
-  name: readthedocs
-  highlightjs: false
+  name: material
+  font: false  # the manual must open with no network
+  palette:
+    primary: indigo
+  icon:
+    logo: material/scale-balance
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+    - search.highlight
+extra:
+  generator: false
+  # The offline plugin fetches a script from the web, unless one here has "iframe-worker" in its name.
+  polyfills:
+    - assets/iframe-worker.js
+extra_css:
+  - assets/manual.css
+hooks:
+  - docs/hooks/pages.py
+markdown_extensions:
+  - md_in_html
+  - pymdownx.highlight:
+      pygments_lang_class: true
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+plugins:
+  - search
+  - offline
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            extensions: [griffe_sphinx]  # reads the "#:" comments on fields
+            filters: public
+            heading_level: 2
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
 validation:
   omitted_files: warn
   anchors: warn
   unrecognized_links: warn
 nav:
-  - index.md
-  - Environments:
+  - Start here: index.md
+  - Tutorials:
+      - tutorials/write-an-agent.md
+      - tutorials/train-an-agent.md
+      - tutorials/enter-the-leaderboard.md
+      - tutorials/own-table.md
+  - Problems:
       - envs/secretary.md
       - envs/pricing.md
       - envs/knapsack.md
       - envs/biased.md
       - envs/game.md
+      - envs/individual.md
   - Guides:
       - baselines.md
       - wrappers.md
@@ -23,8 +75,13 @@ nav:
       - own-data.md
       - leaderboard.md
       - teaching.md
+      - architecture.md
   - Reference:
+      - reference/commands.md
+      - reference/scoring.md
+      - reference/problems.md
+      - reference/agents.md
+      - reference/toolkit.md
       - measurements.md
       - limits.md
       - sources.md
-      - architecture.md

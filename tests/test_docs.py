@@ -34,10 +34,11 @@ def test_a_pages_code_runs(page, cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "dask_jobqueue", SimpleNamespace(SLURMCluster=LoopbackCluster))
     names = {}
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
-        if file := re.match(r"# (\w+\.\w+)\n", code):
+        if file := re.match(r"# ([\w/]+\.\w+)\n", code):
+            Path(file[1]).parent.mkdir(exist_ok=True)
             Path(file[1]).write_text(code)
         elif language == "python":
-            exec(code, names)
+            exec(re.sub(r"(?m)^STEPS = .*", "STEPS = 4000", code), names)
         elif language == "toml":
             assert tomllib.loads(code)
         else:

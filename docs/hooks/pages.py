@@ -1,0 +1,55 @@
+"""MkDocs hooks: the parts of the reference that are written from the product itself."""
+
+import html
+import inspect
+from typing import Any
+
+import typer
+
+from fair_envs.cli import build_app
+from fair_envs.evaluation.agents import registered_agents
+
+
+def _cell(text: str) -> str:
+    return html.escape(text, quote=False).translate({ord(mark): f"\\{mark}" for mark in "*_[]|"})
+
+
+def commands() -> str:
+    group: Any = typer.main.get_command(build_app())
+    lines = []
+    for name, command in group.commands.items():
+        context = typer.Context(command, info_name=f"fair-envs {name}")
+        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        lines += [f"## {name}", "", inspect.cleandoc(command.help), "", f"`{usage}`", ""]
+        if command.params:
+            lines += ["| Argument or option | Meaning |", "|---|---|"]
+        for parameter in command.params:
+            if record := parameter.get_help_record(context):
+                lines.append(f"| `{record[0]}` | {_cell(record[1])}{' May be repeated.' * parameter.multiple} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def agents() -> str:
+    lines, package = [], None
+    ours = [entry for entry in registered_agents().values() if entry.module.startswith("baselines.")]
+    for entry in sorted(ours, key=lambda entry: (entry.module.count(".") > 1 and entry.module.split(".")[1]) or ""):
+        heading = entry.module.split(".")[1].capitalize() if entry.module.count(".") > 1 else "Several problems"
+        if heading != package:
+            lines += [f"## {(package := heading)}", ""]
+        options = f"heading: '{entry.name}', toc_label: '{entry.name}', heading_level: 3, members: false"
+        lines += [f"::: {entry.module}.{entry.attr}", f"    options: {{{options}}}", ""]
+        lines += [f"`from {entry.module} import {entry.attr}`", ""]
+    return "\n".join(lines)
+
+
+def on_page_markdown(markdown: str, **_: Any) -> str:
+    for write in (commands, agents):
+        if (marker := f"<!-- {write.__name__} -->") in markdown:
+            markdown = markdown.replace(marker, write())
+    return markdown
+
+
+def on_page_content(content: str, **_: Any) -> str:
+    """A table that scrolls must be reachable by keyboard."""
+    return content.replace("<table>", '<table tabindex="0">')

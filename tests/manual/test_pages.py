@@ -1,0 +1,56 @@
+"""The built manual in a browser, opened from disk with no network."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import DESKTOP, PHONE, browser, overflows, page, serious_faults  # noqa: F401
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = sorted(file.relative_to(DOCS).with_suffix(".html").as_posix() for file in DOCS.rglob("*.md"))
+
+CUT_OFF = """() => [...document.querySelectorAll("article :is(table, pre > code, img)")].filter(each => {
+    const scrolls = box => box && (getComputedStyle(box).overflowX == "auto" ? box : scrolls(box.parentElement));
+    const box = scrolls(each) ?? each;
+    const hidden = box == each && getComputedStyle(box).overflowX == "hidden" && box.scrollWidth > box.clientWidth;
+    return hidden || box.getBoundingClientRect().right > document.documentElement.clientWidth + 1;
+}).map(each => each.outerHTML.slice(0, 80))"""
+BROKEN_PICTURES = "() => [...document.images].filter(each => !each.naturalWidth).map(each => each.src)"
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_can_be_read_on_a_desktop_and_a_phone(manual, page, name):  # noqa: F811
+    page.goto((manual / name).as_uri())
+    assert not page.evaluate(BROKEN_PICTURES)
+    for size in (DESKTOP, PHONE):
+        page.set_viewport_size(size)
+        assert not overflows(page)
+        assert not page.evaluate(CUT_OFF)
+    assert not serious_faults(page)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "index.html")) for name in PAGES]
+)
+def test_the_desktops_menus_are_accessible(manual, page, name):  # noqa: F811
+    page.goto((manual / name).as_uri())
+    assert not serious_faults(page)
+
+
+def test_a_table_that_is_cut_off_is_caught(manual, page):  # noqa: F811
+    page.set_viewport_size(PHONE)
+    page.goto((manual / "measurements.html").as_uri())
+    page.add_style_tag(content="article, article * { overflow: clip !important } table { min-width: 900px }")
+    assert any(each.startswith("<table") for each in page.evaluate(CUT_OFF))
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_search_works_from_disk(manual, page, size):  # noqa: F811
+    page.set_viewport_size(size)
+    page.goto((manual / "tutorials" / "own-table.html").as_uri())
+    if size is PHONE:
+        page.locator(".md-header__button[for=__search]").click()
+    page.get_by_role("textbox", name="Search").press_sequentially("witness")
+    page.locator(".md-search-result__link[href*='envs/game.html']").first.click(timeout=60_000)
+    expect(page.locator("h1")).to_contain_text("Nature")
