@@ -53,3 +53,8 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 def on_page_content(content: str, **_: Any) -> str:
     """A table that scrolls must be reachable by keyboard."""
     return content.replace("<table>", '<table tabindex="0">')
+
+
+def on_post_page(output: str, **_: Any) -> str:
+    """The theme gives its search dialog no name for a screen reader."""
+    return output.replace('role="dialog"', 'role="dialog" aria-label="Search the manual"')
