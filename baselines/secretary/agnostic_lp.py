@@ -60,6 +60,8 @@ def _acceptance(n: int, order: bytes) -> list[float]:
 
 
 class AgnosticLP(Secretary):
+    """For one place: take a record with the chance that a linear program gives for its position."""
+
     needs = ("poset",)
 
     def reset(self, problem: SecretaryProblem, rng: np.random.Generator) -> None:

@@ -6,5 +6,7 @@ from baselines.secretary.base import Info, Secretary
 
 
 class FirstK(Secretary):
+    """Take the first k arrivals."""
+
     def wants(self, observation: np.ndarray, info: Info) -> bool:
         return True

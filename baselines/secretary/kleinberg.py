@@ -39,6 +39,8 @@ class Thresholds:
 
 
 class Kleinberg(SampleThenSelect):
+    """Fill the places in stages of doubling length, each with a bar set by the scores before it."""
+
     def draw_sample(self, n: int, k: int, rng: np.random.Generator) -> list[Stage]:
         """The stages, last first. With one place left it is Dynkin's rule with a binomial sample."""
         stages = []

@@ -22,6 +22,7 @@ def unknown(kind: str, value: object, choices: Iterable[str]) -> InputError:
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:
+    """``value`` if it is among ``choices``, or an ``InputError`` about the argument ``name``."""
     names = list(choices)
     if not isinstance(value, str) or value not in names:
         raise unknown(name, value, names)
@@ -41,6 +42,7 @@ def whole_number(name: str, value: Any, low: int = 1, high: int | None = None) -
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """``value`` as a finite float from ``low`` to ``high``, or an ``InputError`` about the argument ``name``."""
     if not _is_finite_number(value) or not low <= value <= high:
         floor = f" of at least {low:g}" if low > -math.inf else ""
         span = f" from {low:g} to {high:g}" if high < math.inf else floor
@@ -55,6 +57,7 @@ def positive(name: str, value: Any) -> float:
 
 
 def flag(name: str, value: object) -> bool:
+    """``value`` as a bool, or an ``InputError`` about the argument ``name``."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be a boolean (true or false on the command line), not {value!r}.")
     return bool(value)

@@ -67,6 +67,7 @@ def uniform(stream: Record) -> float:
 
 @lean_kernel
 def between(stream: Record, low: float, high: float) -> float:
+    """A uniform draw from ``low`` to ``high``."""
     return low + (high - low) * uniform(stream)
 
 
@@ -89,6 +90,7 @@ def normal_pair(stream: Record) -> tuple[float, float]:
 
 @lean_kernel
 def normal(stream: Record) -> float:
+    """A standard normal draw."""
     return normal_pair(stream)[0]
 
 
@@ -123,6 +125,7 @@ def fill_normal(stream: Record, out: np.ndarray) -> None:
 
 @lean_kernel
 def shuffle(stream: Record, values: np.ndarray) -> None:
+    """Put ``values`` in a random order, in place."""
     for last in range(len(values) - 1, 0, -1):
         other = below(stream, last + 1)
         values[last], values[other] = values[other], values[last]

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Report(Scores):
+    """One agent's results on one task, as ``evaluate`` returns them."""
+
     task: str
     agent: str
     #: each episode's env seed

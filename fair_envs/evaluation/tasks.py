@@ -20,6 +20,8 @@ SPLITS = ("train", "test")
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """A problem with its settings, from which any number of envs can be built."""
+
     problem: str
     #: the env's arguments, ``scenario`` among them
     settings: Mapping[str, Any] = field(default_factory=dict)

@@ -46,6 +46,8 @@ def witness_outcomes(law: np.ndarray, aware: bool) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Instance:
+    """One game: who arrives, what the learner may play, and what it aims at."""
+
     #: the joint chance of each context (row) and group (columns -1 and +1); Q in the paper
     law: Any
     #: each action's value, such as the probability that it forecasts

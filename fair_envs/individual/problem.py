@@ -14,6 +14,8 @@ def distances(contexts: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LendingProblem(Problem):
+    """What a lending agent knows in advance."""
+
     #: one row for each kind of applicant
     contexts: np.ndarray
     #: L: the slack per unit of distance
@@ -27,4 +29,6 @@ class LendingProblem(Problem):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MeritProblem(Problem):
+    """What a merit agent knows in advance."""
+
     arms: int

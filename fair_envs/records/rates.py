@@ -25,6 +25,8 @@ WHY_UNSTATED = (
 
 @dataclass(frozen=True)
 class GroupRate:
+    """How many of one group were selected."""
+
     candidates: int
     #: for the lottery, the expected number
     selected: float
@@ -36,6 +38,8 @@ class GroupRate:
 
 @dataclass(frozen=True)
 class Stage:
+    """The groups' selection rates at one stage of a selection, and their four-fifths check."""
+
     title: str
     selected: float
     rates: dict[str, GroupRate]

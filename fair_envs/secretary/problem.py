@@ -41,6 +41,8 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SecretaryProblem(Problem):
+    """What a secretary agent knows in advance."""
+
     #: candidates (the most, under ``n_range``), and places
     n: int
     k: int

@@ -16,6 +16,8 @@ MAX_LABELS = 100
 
 
 class Groups(NamedTuple):
+    """A column read as labels: which group each row is in."""
+
     #: only those that occur; text in alphabetical order, and numbers and ranges from low to high
     names: tuple[str, ...]
     #: each row's index into ``names``

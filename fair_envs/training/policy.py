@@ -18,6 +18,8 @@ from fair_envs.training.record import Record
 
 @dataclass(eq=False, repr=False)
 class TrainedPolicy(BatchAgent):
+    """A trained network as an agent, with the record of its training. It plays with NumPy alone."""
+
     record: Record
     network: Network
 

@@ -43,7 +43,7 @@ def test_every_public_class_and_function_has_a_docstring():
     def is_described(each):  # a dataclass without one is given its signature
         return each.__doc__ and not each.__doc__.startswith(f"{each.__name__}(")
 
-    objects = {path: each for path, each in public_objects().items() if not path.startswith("baselines.")}
+    objects = {path: getattr(each, "py_func", each) for path, each in public_objects().items()}
     callables = {path: each for path, each in objects.items() if inspect.isclass(each) or inspect.isroutine(each)}
     assert not [path for path, each in callables.items() if not is_described(each)]
 

@@ -77,6 +77,8 @@ def _about(probe: Probe) -> dict[str, Any]:
 
 @dataclass(eq=False, repr=False)
 class Findings:
+    """What an audit of ordinal fairness found. ``str()`` gives it in words."""
+
     #: the most that the chance of accusing a fair agent can be
     alpha: float
     #: the largest of each kind on each probe, the best established first

@@ -21,6 +21,8 @@ _PARTS = 10
 
 @dataclass(eq=False, repr=False)
 class PositionFindings:
+    """How often each place in the queue was taken. ``str()`` gives the verdict in words."""
+
     #: by position, the episodes in which that arrival was taken
     counts: np.ndarray
     episodes: int
