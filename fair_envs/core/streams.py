@@ -11,7 +11,10 @@ import numpy as np
 from fair_envs.core.compiled import inlined, lean_kernel
 from fair_envs.core.state import Record
 
-INSTANCE, NOISE = 0, 1
+#: the purpose of the stream that draws an episode's instance
+INSTANCE = 0
+#: the purpose of the stream that draws its noise
+NOISE = 1
 _MIXING_ROUNDS = 18
 
 

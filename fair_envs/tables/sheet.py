@@ -11,8 +11,9 @@ from fair_envs.core.errors import InputError
 from fair_envs.tables import numbers
 from fair_envs.tables.words import clean
 
-#: The bytes are counted after decompression.
-MAX_ROWS, MAX_BYTES = 2_000_000, 500_000_000
+MAX_ROWS = 2_000_000
+#: counted after decompression
+MAX_BYTES = 500_000_000
 #: Sixteen bytes a cell, where a Python string takes sixty.
 TEXT = np.dtypes.StringDType()
 #: header -> the positions of the columns to keep
