@@ -1,5 +1,7 @@
 """The proofs in docs/audit.md, step by step, and the rules' exact chances on small posets."""
 
+from itertools import takewhile
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,10 +13,14 @@ from baselines.pretrained.fair_simulator import Episodes
 from baselines.secretary import generalist_fair
 from baselines.secretary.fair_rank import FairRank
 from baselines.secretary.generalist_fair import GeneralistFair, SparingReplay
-from fair_envs import InputError, UnfitAgent, audit, ceiling, evaluate, make_task
+from fair_envs import InputError, UnfitAgent, ceiling, evaluate, make_task
 from fair_envs.evaluation.episodes import play_episode
 from fair_envs.secretary import posets
+from fair_envs.secretary.audit.exact import Enumerator
+from fair_envs.secretary.audit.probes import tiny_posets
 from fair_envs.secretary.audit.shapes import all_posets, symmetric_pairs
+from fair_envs.secretary.audit.stage import Subject
+from fair_envs.secretary.batch import SecretaryBatch
 from fair_envs.secretary.ceiling import mean_worths, total_plan
 from fair_envs.wrappers import RecordRegret
 from tests.baselines.secretary.exact import chain, probabilities
@@ -116,8 +122,11 @@ def test_bad_input_is_refused():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("agent", ["fair-rank", "generalist-fair"])
-def test_the_exact_audit_finds_nothing_up_to_five_candidates(agent):
-    findings = audit("secretary/interval", agent).to_json()
-    assert findings["verdict"] == "no violation found"
-    assert findings["complete_up_to"] >= 5
+@pytest.mark.parametrize(
+    ("agent", "scenario"), [(FairRank, "total"), (GeneralistFair, "interval"), (GeneralistFair, "grades")]
+)
+def test_the_exact_audit_finds_nothing_up_to_five_candidates(agent, scenario):
+    enumerator = Enumerator(Subject(agent, SecretaryBatch(1, scenario=scenario)))
+    probes = list(takewhile(lambda probe: probe.n <= 5, tiny_posets()))
+    assert len(probes) == 312
+    assert not [found for probe in probes for found in enumerator.violations(probe, np.inf)]
