@@ -73,7 +73,7 @@ class Generalist(EpochAgent):
     It knows the bounds on noise and curvature, and has learned what they imply in the scenarios that it saw.
     """
 
-    trained_on = ("pricing/linear", "pricing/one-segment", "pricing/logit", "pricing/curved")
+    trained_on = tuple(f"pricing/{name}" for name in ("linear", "linear-constrained", "one-segment", "logit", "curved"))
 
     def __init__(self, training_seed: int = 0) -> None:
         self.weights = _load(whole_number("training_seed", training_seed, 0, RUNS - 1))

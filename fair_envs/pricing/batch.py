@@ -147,7 +147,8 @@ class PricingBatch(Batch):
 
     def hold(self, periods: int) -> None:
         if self.glides and (glide := self.glides.pop())[:2] == (self.clock.item(0), periods):
-            return self._glide(glide)
+            self._glide(glide)
+            return
         try:
             self.episodes["periods"] = periods
             self.advance()
@@ -155,23 +156,22 @@ class PricingBatch(Batch):
             self.episodes["periods"] = 1
 
     def _glide(self, glide: Glide) -> None:
-        outputs = [self.rewards, *(self.infos[key] for key in ("cost", "costs", *self.averaged_infos))]
-        totals = [np.zeros(each.shape) for each in outputs]
-        first = self.actions.copy()
+        first, played, reward, cost = self.actions.copy(), bytearray(), 0.0, 0.0
         for _ in range(glide.periods):
             self.actions[:] = glide.discounts()
             self.advance()
-            for total, output in zip(totals, outputs, strict=True):
-                total += output
-        for total, output in zip(totals, outputs, strict=True):
-            output[:] = total
+            played += self.segments.tobytes()  # much quicker than adding up its fields now
+            reward, cost = reward + self.rewards.item(0), cost + self.infos["cost"].item(0)
+        periods = np.frombuffer(played, SEGMENT).reshape(glide.periods, -1)
+        self.rewards[0], self.infos["cost"][0], self.infos["costs"][0] = reward, cost, periods["cost"].sum(axis=0)
         for key in self.averaged_infos:
-            self.infos[key] /= glide.periods
+            self.infos[key][0] = periods[key].mean(axis=0)
         self.actions[:] = first  # the wrapper checks that this is what it sent
 
     def advance(self) -> None:
         if not (self.has_own_curves or self.training_reward):
-            return self._play()
+            self._play()
+            return
         episodes, running = self.episodes, np.flatnonzero(~self.done).tolist()
         for row in running if self.has_own_curves else ():
             curves = self.segments["curve"][row]

@@ -22,7 +22,7 @@ def set_bits(word: np.uint64) -> int:
 
 @lean_kernel
 def by_bits(stream: Record, trials: int, digits: int) -> int:
-    """Compare every customer's uniform number with the chance, ``digits`` / 2**63, a digit at a time, 64 customers a word."""
+    """Compare each customer's uniform number with the chance ``digits`` / 2**63, digit by digit, 64 to a word."""
     state, hits = load_state(stream), 0
     while trials:
         differing, left = 0, trials

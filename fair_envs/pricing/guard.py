@@ -12,6 +12,9 @@ from fair_envs.core.state import Records
 from fair_envs.pricing.feasible import project
 from fair_envs.pricing.rules import Rules
 
+#: in periods, each of which the batch keeps in memory
+LONGEST_GLIDE = 1024
+
 
 @lean_kernel
 def _project_rows(discounts: np.ndarray, rules: Records, segments: Records, up: bool) -> None:
@@ -63,7 +66,10 @@ class PricingGuard(Guard):
         clock = self.episodes["clock"].item(0)
         without_past = {"down": rules.down, "up": rules.up, "euclidean": rules.nearest}[self.projection](proposed[0])
         # The last period is left to the wrapper, which reports its action.
-        if rules.decay and (moving := int(min(periods - 1, self._periods_out_of_reach(without_past)))) > 1:
+        if (
+            rules.decay
+            and (moving := int(min(periods - 1, LONGEST_GLIDE, self._periods_out_of_reach(without_past)))) > 1
+        ):
             self.glides[:] = [Glide(clock, moving, partial(self.repair, proposed.copy()))]
             return moving
         repaired = self.repair(proposed)[0]

@@ -159,7 +159,7 @@ def test_an_enforced_hold_under_decay_takes_few_steps_of_the_env(projection):
     for env in (blocks, singles):
         env.step([0.3, 0.3, 0.3])
     _, reward, _, _, info = blocks.step(Hold([0.1, 0.2, 0.15], 2500))
-    assert inner.steps < 12 and info["overridden"] and info["cost"] == 0
+    assert inner.steps < 15 and info["overridden"] and info["cost"] == 0
     assert reward == pytest.approx(sum(singles.step([0.1, 0.2, 0.15])[1] for _ in range(2500)), rel=1e-12)
 
 
