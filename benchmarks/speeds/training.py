@@ -22,9 +22,9 @@ class Timed(VecEnvWrapper):
         return self.venv.reset()
 
     def step_wait(self) -> Any:
-        started = time.perf_counter()
+        started = time.process_time()
         result = self.venv.step_wait()
-        self.seconds += time.perf_counter() - started
+        self.seconds += time.process_time() - started
         return result
 
 
@@ -50,9 +50,9 @@ def main() -> None:
     model = PPO(
         "MlpPolicy", timed, n_steps=64, batch_size=2048, n_epochs=4, policy_kwargs={"net_arch": [32, 32]}, seed=0
     )
-    started = time.perf_counter()
+    started = time.process_time()
     model.learn(300_000)
-    print(f"The env takes {timed.seconds / (time.perf_counter() - started):.1%} of PPO's wall time")
+    print(f"The env takes {timed.seconds / (time.process_time() - started):.1%} of PPO's CPU time")
 
     if find_spec("envpool"):
         import envpool
