@@ -25,11 +25,11 @@ AGENTS |= {
 }
 
 
-def play(task: str, agent: str, enforce: bool) -> np.ndarray:
+def play(task: str, agent: str, enforce: bool, episodes: int = EPISODES) -> np.ndarray:
     """(2, runs, episodes): regret and violation."""
     trained = agent.startswith(("pretrained", "lagrangian"))
     names = [f"{agent},training_seed={run}" for run in range(RUNS)] if trained else [agent]
-    runs = [fair_envs.evaluate(task, name, EPISODES, SEED, enforce=enforce).rows for name in names]
+    runs = [fair_envs.evaluate(task, name, episodes, SEED, enforce=enforce).rows for name in names]
     return np.array([[[row[key] for row in rows] for rows in runs] for key in ("regret", "violation")])
 
 

@@ -1,4 +1,4 @@
-"""The env's share of PPO's time, our VecEnv against DummyVecEnv, and EnvPool's CartPole if it is installed."""
+"""The wrappers' cost, the env's share of PPO's time, and our VecEnv against DummyVecEnv and, if installed, EnvPool."""
 
 import time
 from importlib.util import find_spec
@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper
 import fair_envs
 from benchmarks.timing import VECTOR_ENVS, Workload, coin_flips, rates, vector_workload
 from fair_envs.training import make_vec_env
+from fair_envs.wrappers import EnforceConstraints, RecordRegret
 
 TASK, ENVS = "secretary/interval", 256
 
@@ -40,7 +41,28 @@ def stepping(envs: Any, count: int) -> Workload:
     return work
 
 
+def episode(env: Any) -> Workload:
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(5000)]
+
+    def work() -> int:
+        env.reset(seed=0)
+        for action in actions:
+            env.step(action)
+        return len(actions)
+
+    return work
+
+
 def main() -> None:
+    for task in ("knapsack/parity", "pricing/linear"):
+        wrappers = (lambda env: env, RecordRegret, EnforceConstraints)
+        bare, recorded, enforced = rates([episode(wrap(fair_envs.make_task(task))) for wrap in wrappers])
+        print(
+            f"{task}: a step takes {bare / recorded:.2f}x as long in RecordRegret, and {bare / enforced:.2f}x in "
+            f"EnforceConstraints ({enforced:,.0f} steps/s)"
+        )
+
     native = make_vec_env(TASK, ENVS, reveal=(), info_keys=())
     dummy = DummyVecEnv([lambda: fair_envs.make_task(TASK, reveal=())] * ENVS)
     ours, theirs = rates([stepping(native, ENVS), stepping(dummy, ENVS)], repeats=3)

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import redirect_stdout
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,8 +90,12 @@ def command(
     say(f"Training {trainer.record.algorithm} on {task.name}{', enforced' * task.enforce}. Ctrl-C saves the model.")
     if trainer.record.memorised:
         say("Every episode of this task has the same instance, so the policy will have memorised one instance.")
-    if out.exists() and not resume:
-        say(f"Kept the earlier {out} as {_keep_copy(out)}")
+
+    @cache
+    def make_room() -> Path:
+        if out.exists() and not resume:
+            say(f"Kept the earlier {out} as {_keep_copy(out)}")
+        return out
 
     reports = {}
     try:
@@ -105,9 +110,9 @@ def command(
             }
             with progress_bar() as progress:
                 bar = progress.add_task("training", total=trainer.record.planned_steps)
-                trainer.train(baselines, tensorboard, lambda done: progress.update(bar, completed=done), out)
+                trainer.train(baselines, tensorboard, lambda done: progress.update(bar, completed=done), make_room())
     except KeyboardInterrupt as interrupt:
-        trainer.save(out)
+        trainer.save(make_room())
         say(f"Wrote {out} after {trainer.record.steps:,} steps")
         say("Interrupted. Repeat the command with --resume, and without --steps, to go on.")
         raise typer.Exit(TERMINATED if isinstance(interrupt, Terminated) else INTERRUPTED) from None

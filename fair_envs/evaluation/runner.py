@@ -75,13 +75,14 @@ def _check_problem(agent: Any, problem: str) -> None:
 def _checked(env: gym.Env[Any, Any], agent: Agent) -> RecordRegret:
     base = base_of(env)
     _check_problem(agent, base.problem.name)
-    needs = agent.needs_for(base.problem) if hasattr(agent, "needs_for") else needs_of(agent)
-    if missing := [need for need in needs if need not in base.batch.revealed]:
+    # An agent that holds a policy for each task is judged by this task's.
+    policy = agent.policy_for(base.problem) if hasattr(agent, "policy_for") else agent
+    if missing := [need for need in needs_of(policy) if need not in base.batch.revealed]:
         raise UnfitAgent(
             f"{name_of(agent)} needs {missing}, which this env does not reveal. Where the env takes "
             f"reveal=, build it with reveal={(*base.batch.revealed, *missing)}."
         )
-    check_model(env, agent)
+    check_model(env, policy)
     return RecordRegret(env)
 
 

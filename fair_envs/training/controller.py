@@ -57,6 +57,8 @@ class Controlled(VectorWrapper):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         #: steps of the env inside, over all sub-envs
         self.env_steps = 0
+        #: how many the latest step played
+        self.rounds = 0
 
     def _restart(self) -> None:
         self.controller = make_controller(self._options, self._base.problems)
@@ -70,9 +72,9 @@ class Controlled(VectorWrapper):
         controller = self.controller
         controller.steer(actions)
         total, cost, costs = np.zeros(self.num_envs), np.zeros(self.num_envs), np.zeros_like(self._infos["costs"])
-        rounds = 0
-        while rounds < controller.period:
-            rounds += 1
+        self.rounds = 0
+        while self.rounds < controller.period:
+            self.rounds += 1
             choices = controller.choose(self._observations, self._infos)
             self._observations, rewards, terminated, truncated, self._infos = self.env.step(choices)
             total += rewards
@@ -85,5 +87,5 @@ class Controlled(VectorWrapper):
                 self._restart()
                 break
             controller.learn(rewards, self._infos)
-        latest["cost"], latest["costs"] = cost, costs / rounds
+        latest["cost"], latest["costs"] = cost, costs / self.rounds
         return self.controller.summary(self._observations), total, terminated, truncated, self._infos

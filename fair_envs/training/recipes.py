@@ -50,6 +50,7 @@ class Recipe:
     controller: dict[str, Any] | None = None
     multiplier_rate: float | None = None
     violation_limit: float | None = None
+    cost_advances: bool = False
     first_outputs: list[float] | None = None
 
     def __post_init__(self) -> None:
@@ -59,6 +60,8 @@ class Recipe:
             number("violation_limit", self.violation_limit, 0)
             if self.multiplier_rate is None:
                 raise InputError("violation_limit is for lagrangian-ppo.")
+        elif self.cost_advances:
+            raise InputError("cost_advances needs a violation_limit.")
 
 
 def read_recipe(document: Mapping[str, Any]) -> Recipe:
@@ -84,7 +87,8 @@ def recipe_for(task: Task, algorithm: str, changes: Mapping[str, Any]) -> Recipe
     recipe = read_recipe({**own, "arguments": chosen})
 
     practice = Task(task.problem, {**recipe.settings, **task.settings})
-    batch = base_of(practice.make(interface=recipe.interface, split="train")).batch
+    base = base_of(practice.make(interface=recipe.interface, split="train"))
+    batch = base.batch
     period = whole_number("period", (recipe.controller or {}).get("period", 1))
     decisions = math.ceil((len(batch.step_ends) or batch.horizon) / period)
     envs = whole_number("envs", recipe.envs, 1, MAX_ENVS)
@@ -92,7 +96,7 @@ def recipe_for(task: Task, algorithm: str, changes: Mapping[str, Any]) -> Recipe
         envs = min(envs, LONG_EPISODE_ENVS)
     steps = recipe.steps if "steps" in changes else max(recipe.steps, EPISODES_EACH * envs * decisions)
     _check_memory(chosen, envs, batch.observations.size)
-    shaped = recipe.training_reward and "training_reward" in keyword_defaults(type(batch))
+    shaped = recipe.training_reward and "training_reward" in keyword_defaults(type(base).batch_class)
     # State-dependent noise is for exploring, and the plain arrays do not hold it.
     can_sample = recipe.can_sample and not chosen.get("use_sde")
     enforce = recipe.enforce and (recipe.masked or _has_guard(batch))

@@ -22,7 +22,7 @@ from fair_envs.training.algorithms import ALGORITHMS, build_model, network_of
 from fair_envs.training.callbacks import RegretCallback, Supervision
 from fair_envs.training.envs import play_together, vector_env
 from fair_envs.training.interrupts import deferred_interrupts
-from fair_envs.training.lagrangian import DualAscent, PricedCosts
+from fair_envs.training.lagrangian import DualAscent, PricedCosts, PricedViolation
 from fair_envs.training.model_files import holds_model, read_policy, write_model
 from fair_envs.training.policy import TrainedPolicy, action_shape
 from fair_envs.training.recipes import Recipe, recipe_for
@@ -106,8 +106,12 @@ class Trainer:
         shaping = {"training_reward": True} if recipe.training_reward else {}
         practice = replace(task, settings={**recipe.settings, **shaping, **task.settings})
         self._native = NativeVecEnv(vector_env(practice, recipe.envs, "train", recipe.interface, recipe.controller), ())
-        rate = recipe.multiplier_rate
-        self._priced = None if rate is None else PricedCosts(self._native, rate, recipe.violation_limit)
+        rate, limit = recipe.multiplier_rate, recipe.violation_limit
+        self._priced: PricedCosts | None = None
+        if rate is not None and limit is not None:
+            self._priced = PricedViolation(self._native, rate, limit, recipe.cost_advances)
+        elif rate is not None:
+            self._priced = PricedCosts(self._native, rate)
         # Scaled rewards let one recipe serve any horizon or currency. Playing the policy needs no trace of this.
         gamma = recipe.arguments["gamma"]
         self._env = VecNormalize(self._priced or self._native, norm_obs=False, clip_reward=np.inf, gamma=gamma)

@@ -45,7 +45,7 @@ class Shield:
 
     def repair(self) -> tuple[np.ndarray, np.ndarray]:
         """The actions to execute in place of the batch's loaded ones, and the rows where they differ."""
-        proposed = self.batch.actions
+        proposed: np.ndarray = self.batch.actions
         if not self.discrete:
             executed = self.guard.repair(proposed)
             return executed, (executed != proposed).any(axis=1)

@@ -33,6 +33,11 @@ def layers(env: Any) -> Iterator[Any]:
         env = env.env
 
 
+def require_five_values(env: Any) -> None:
+    if any(type(layer).__name__ == "SafetyGymnasium" for layer in layers(env)):
+        raise InputError("SafetyGymnasium's step returns six values, so it goes outside every other wrapper.")
+
+
 def misplaced(suspects: list[Any]) -> InputError:
     names = " and ".join(type(layer).__name__ for layer in suspects)
     return InputError(
@@ -43,6 +48,7 @@ def misplaced(suspects: list[Any]) -> InputError:
 
 def unproven_layers(env: Any) -> list[Any]:
     """The wrappers that might change an action, and have to be watched. Raises if one is found to."""
+    require_five_values(env)
     suspects = []
     for layer in layers(env):
         if isinstance(layer, gym.ActionWrapper | gym.vector.VectorActionWrapper):
@@ -76,4 +82,4 @@ def _changes_actions(layer: Any) -> bool:
                 return True
             if np.any(terminated | truncated):
                 break
-    return False
+    return len(arrived) > 1

@@ -10,6 +10,7 @@ from fair_envs.core.batch import Metrics
 from fair_envs.core.vector import VectorStep, vector_base_of
 from fair_envs.wrappers.recorder import CURVE_POINTS, INFO_KEYS, Recorder
 from fair_envs.wrappers.shield import Shield
+from fair_envs.wrappers.stack import require_five_values
 
 __all__ = ["EnforceConstraints", "RecordRegret", "SafetyGymnasium"]
 
@@ -42,7 +43,7 @@ class EnforceConstraints(VectorWrapper):
         batch.reader.load(actions)
         executed, overridden = shield.repair()
         restarting = batch.done.copy()
-        if any_restart := np.count_nonzero(restarting) > 0:
+        if any_restart := bool(np.count_nonzero(restarting)):
             executed[restarting] = batch.actions[restarting]
         step = shield.watched(self.env.step, executed.copy(), executed) if shield.suspects else self.env.step(executed)
         infos = step[4]
@@ -75,6 +76,7 @@ class RecordRegret(VectorWrapper):
     ) -> None:
         self._base = vector_base_of(env)
         super().__init__(env)
+        require_five_values(env)
         self._recorder = Recorder(self._base.batch, path, curve_points)
         self._base.on_episode_end.append(self._finish)
 

@@ -56,4 +56,10 @@ def test_pretrained_gives_the_budget_of_the_policy_in_play():
     agent = Pretrained()
     assert "pricing/linear" in agent.trained_on
     check_fit(Task.parse("pricing/linear"), agent)
-    assert (agent.training_steps, agent.trained_on) == (3_006_464, ("pricing/linear",))
+    assert agent.training_steps == 3_006_464
+    assert "pricing/linear" in agent.trained_on and "knapsack/random" not in agent.trained_on
+
+
+def test_pretrained_is_left_out_beforehand_where_the_observation_differs():
+    with pytest.raises(UnfitAgent, match=r"\(11,\)"):
+        check_fit(Task.parse("secretary/interval", observation="history"), Pretrained())

@@ -6,7 +6,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 from fair_envs.evaluation.tasks import Task
 from fair_envs.training import make_vec_env
 from fair_envs.training.envs import vector_env
-from fair_envs.training.lagrangian import PricedCosts
+from fair_envs.training.lagrangian import PricedViolation
 from fair_envs.training.vec_env import NativeVecEnv
 
 SMALL = {"n": 12, "k": 3}
@@ -40,20 +40,22 @@ def test_a_truncated_episode_is_done_and_says_so():
     assert [(info["TimeLimit.truncated"], info["episode"]["l"]) for info in infos] == [(True, 2)] * 2
 
 
-@pytest.mark.parametrize(("limit", "direction"), [(0.0, 1), (1e6, -1)])
-def test_the_multiplier_prices_the_violation_of_a_whole_block_and_follows_it(limit, direction):
+@pytest.mark.parametrize(("limit", "direction", "advances"), [(0.0, 1, True), (1e6, -1, False)])
+def test_the_multiplier_prices_the_violation_of_a_whole_block_and_follows_it(limit, direction, advances):
     task = Task.parse("knapsack/random", horizon=150, tolerance=0.001)
     plain, inner = (NativeVecEnv(vector_env(task, 4, "train", None, {"name": "block-prices"})) for _ in range(2))
-    priced = PricedCosts(inner, 0.1, limit)
+    priced = PricedViolation(inner, 0.1, limit, advances)
     priced.multipliers[:] = 2.0
-    returns = []
+    rewards = []
     for envs in (plain, priced):
         envs.seed(0)
         envs.reset()
         steps = [envs.step(np.ones((4, 2))) for _ in range(2)]
-        returns.append(sum(step[1] for step in steps))
+        rewards.append(np.array([step[1] for step in steps]))
     violations = np.array([info["violation"] for info in steps[-1][3]])
     assert violations.any()
-    assert returns[0] - returns[1] == pytest.approx(2 * violations)
+    charges = rewards[0] - rewards[1]
+    assert charges.sum(axis=0) == pytest.approx(2 * violations)
+    assert charges[0].any() == advances
     priced.ascend()
     assert priced.multipliers == pytest.approx(2 + 0.1 * direction)
