@@ -9,11 +9,13 @@ import fair_envs
 from fair_envs.core.scores import with_interval
 
 SEED, EPISODES = 2, 500
-PRICED = ("primal-dual", "doubling", "free-adagrad", "empirical-lp")
+PRICED = ("primal-dual", "doubling", "free-adagrad")
 AGENTS = (
     *(agent + constants for agent in PRICED for constants in ("", ",constants=tuned")),
+    "empirical-lp,constants=tuned",
     "thompson",
     "paced-ucb",
+    "paced-ucb,optimism=1.5",
     *(f"generalist,training_seed={run}" for run in range(3)),
     "best-blind",
 )

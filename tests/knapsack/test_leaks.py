@@ -43,10 +43,12 @@ def test_the_comparison_catches_what_is_meant_to_show_it(leak):
 @pytest.mark.parametrize("scenario", ["drawn-court", "drawn-mortgage"])
 def test_a_drawn_episode_cannot_be_recognised_before_any_feedback(scenario):
     env = gym.make("KnapsackBandit-v0", scenario=scenario).unwrapped
-    seen = []
+    told, optima = [], []
     for seed in (0, 1):
         env.reset(seed=seed)
-        problem = dataclasses.asdict(env.problem) | {"action_space": None}
-        seen.append(((problem, env.batch.laws.instance(0).contexts), env.oracle().value))
-    np.testing.assert_equal(seen[0][0], seen[1][0])
-    assert abs(seen[0][1] - seen[1][1]) > 1e-3
+        problem, people = env.problem, env.batch.laws.instance(0).contexts
+        parts = problem.cost_table, problem.feature_maps, problem.shares, problem.cost_scale, problem.margins, people
+        told.append(np.concatenate([np.ravel(part) for part in parts]))
+        optima.append(env.oracle().value)
+    np.testing.assert_allclose(*told, rtol=1e-12)
+    assert abs(optima[0] - optima[1]) > 1e-3

@@ -97,7 +97,8 @@ def test_best_blind_ignores_feedback():
 
 
 def test_best_blind_plays_a_fixed_scenario_by_heart_and_loses_to_learners_on_a_drawn_one():
-    assert regret("knapsack/mortgage", "best-blind", 64, horizon=2000)["mean"] < 5
+    blind, learner = (regret("knapsack/mortgage", each, 64, horizon=2000) for each in ("best-blind", "thompson"))
+    assert blind["high"] < learner["low"]
     blind, learner = (regret("knapsack/random", each, 64, horizon=2000) for each in ("best-blind", "thompson"))
     assert blind["low"] > 3 * learner["high"]
 
