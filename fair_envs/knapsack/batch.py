@@ -115,7 +115,7 @@ class KnapsackBatch(Batch):
         if self.window:
             self.history[np.arange(self.size), self.clock - 1] = self.episodes["outcome"]
         if self.counted:
-            for row in np.flatnonzero(self.done & self.episodes["served"]):
+            for row in np.flatnonzero(self.done & self.episodes["served"]).tolist():
                 self.infos["cost"][row] = self._violation(row)
         self._arrive()
 

@@ -43,12 +43,12 @@ def test_the_comparison_catches_what_is_meant_to_show_it(leak):
 @pytest.mark.parametrize("scenario", ["drawn-court", "drawn-mortgage"])
 def test_a_drawn_episode_cannot_be_recognised_before_any_feedback(scenario):
     env = gym.make("KnapsackBandit-v0", scenario=scenario).unwrapped
-    told, optima = [], []
+    told, rewards = [], []
     for seed in (0, 1):
         env.reset(seed=seed)
         problem, people = env.problem, env.batch.laws.instance(0).contexts
         parts = problem.cost_table, problem.feature_maps, problem.shares, problem.cost_scale, problem.margins, people
         told.append(np.concatenate([np.ravel(part) for part in parts]))
-        optima.append(env.oracle().value)
+        rewards.append(env.batch.laws.instance(0).rewards)
     np.testing.assert_allclose(*told, rtol=1e-12)
-    assert abs(optima[0] - optima[1]) > 1e-3
+    assert np.abs(rewards[0] - rewards[1]).mean() > 0.01
