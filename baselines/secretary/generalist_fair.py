@@ -70,7 +70,7 @@ class SparingReplay(Replayer):
         # Those above the newcomer demand no more than it does, so the first test only saves time.
         return demand <= left or all(self._demand_now(is_over, who) <= left for who in np.flatnonzero(is_better))
 
-    def _demand_now(self, is_over: np.ndarray, who: int) -> Any:
+    def _demand_now(self, is_over: np.ndarray, who: np.intp) -> Any:
         far_below = np.count_nonzero(is_over[is_over[who]].sum(axis=0, dtype=np.int16) >= 2)
         return self.demand(self.t, is_over[:, who].sum(), is_over[who].sum(), far_below)
 

@@ -7,7 +7,7 @@ episode's mean ratio and its gradient follow exactly from a recursion over the p
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -68,7 +68,8 @@ def lessons_from(episodes: Episodes, fewest: int, k: int, rng: np.random.Generat
     columns = np.stack(described, axis=1), worths(episodes.scores * arrives, k), np.tile(n - np.arange(n), (count, 1))
     for rows in np.arange(count).reshape(-1, _PER_LESSON):
         kept = (contends & arrives)[rows]
-        yield Lesson(*(each[rows][kept] for each in columns), kept.sum(axis=1), np.full(len(rows), k))
+        inputs, worth, remaining = (each[rows][kept] for each in columns)
+        yield Lesson(inputs, worth, remaining, kept.sum(axis=1), np.full(len(rows), k))
 
 
 @kernel
@@ -152,7 +153,7 @@ def main() -> None:
     # The runs share their episodes, and differ in their first weights and in the order of their lessons.
     lessons = draw_lessons(0, rng)
     runs = [learn(lessons, rng) for _ in range(RUNS)]
-    record = {
+    record: dict[str, Any] = {
         "format": FORMAT,
         "command": f"python -m baselines.secretary.learn_generalist --out {FILE_NAME}",
         "trained_on": [f"secretary/{name}" for name in (*SCENARIOS, "unknown-n")],

@@ -27,7 +27,9 @@ def ratios(scenario: str, agent: str, episodes: int, n: int = 200, k: int = 10) 
 
 
 def shown(estimate: Estimate, sign: str = "") -> str:
-    return f"{estimate['mean']:{sign}.4f} ±{(estimate['high'] - estimate['low']) / 2:.4f}"
+    mean, high = estimate["mean"], estimate["high"]
+    assert mean is not None and high is not None
+    return f"{mean:{sign}.4f} ±{high - mean:.4f}"
 
 
 def compare(title: str, ours: np.ndarray, rivals: dict[str, np.ndarray]) -> None:

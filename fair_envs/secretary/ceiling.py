@@ -17,8 +17,8 @@ from fair_envs.secretary.scenarios import DEFAULT_N
 
 #: The program for total orders takes n² steps, and the one for groups n²k.
 MAX_RANKED, MAX_GROUP_STEPS = 10_000, 20_000_000
-#: Pools simulated for ``mean_worths``. They leave a standard error of at most 0.001 in a ceiling.
-_POOLS, _POOLS_IF_LARGE, _LARGE, _POOLS_AT_ONCE = 16_384, 4_096, 500, 256
+#: Pools simulated for ``mean_worths``. With one place, a ceiling's standard error is about 0.001 (0.002 if large).
+_POOLS, _POOLS_IF_LARGE, _LARGE, _POOLS_AT_ONCE = 16_384, 4_096, 2_000, 256
 #: Any other setting that is switched on may show more, or change the arrivals or the optimum.
 _COVERED_SETTINGS = {"scenario", "n", "k", "reveal", "split", "observation"}
 _COVERED_REVEALS = {"comparisons", "group"}
