@@ -1,7 +1,7 @@
 """One small network for every order and size. It sees only the order, and is not ordinally fair.
 
 The network gives each arrival a *demand*: the fewest places that must be left for it to be taken. It is never
-told the scenario, which it must infer from the comparisons. ``learn_generalist`` trains it.
+told the scenario, which it must infer from the comparisons. Its file holds the command that trained it.
 """
 
 from collections.abc import Sequence

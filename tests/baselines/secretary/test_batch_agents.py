@@ -66,7 +66,7 @@ def test_the_generalist_holds_up_at_a_size_left_out_of_its_training(run):
 
 @pytest.mark.slow
 def test_the_training_gradient_matches_finite_differences():
-    from baselines.secretary.learn_generalist import Lesson, ratio_and_gradient
+    from benchmarks.fitting.secretary_generalist import Lesson, ratio_and_gradient
 
     rng = np.random.default_rng(0)
     lesson = Lesson(

@@ -1,4 +1,4 @@
-"""Train the secretary's generalist: ``python -m baselines.secretary.learn_generalist --out generalist.npz``.
+"""Train the secretary's generalist: ``python -m benchmarks.fitting.secretary_generalist --out generalist.npz``.
 
 An arrival's demand does not depend on earlier decisions. So if a demand is met with a smooth chance, a recorded
 episode's mean ratio and its gradient follow exactly from a recursion over the places left, with no sampled action.
@@ -155,7 +155,7 @@ def main() -> None:
     runs = [learn(lessons, rng) for _ in range(RUNS)]
     record: dict[str, Any] = {
         "format": FORMAT,
-        "command": f"python -m baselines.secretary.learn_generalist --out {FILE_NAME}",
+        "command": f"python -m benchmarks.fitting.secretary_generalist --out {FILE_NAME}",
         "trained_on": [f"secretary/{name}" for name in (*SCENARIOS, "unknown-n")],
         "sizes": list(SIZES),
         "training_steps": len(SCENARIOS) * sum(most * count for (_, most, _), count in SIZES.items()),
