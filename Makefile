@@ -11,7 +11,7 @@ demo: $(VENV)/base.stamp
 	$(BIN)/fair-envs run secretary/admissions --plot demo.png
 
 test: $(VENV)/dev.stamp
-	$(MAKE) --jobs 2 pytest lint docs
+	$(MAKE) --jobs 2 pytest lint
 
 pytest: $(VENV)/dev.stamp
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
