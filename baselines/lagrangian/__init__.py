@@ -1,4 +1,4 @@
-"""PPO with a Lagrange multiplier on the violation (Ray, Achiam and Amodei, 2019), shipped as plain arrays."""
+"""PPO with a Lagrange multiplier on the violation, shipped as plain arrays."""
 
 import copy
 from functools import cache
