@@ -1,23 +1,20 @@
 """What runs in a submission's process: load its ``Agent``, and answer the grader's calls."""
 
-import importlib
 import io
-import multiprocessing
 import os
 import pickle
 import random
-import signal
-import socket
 import sys
-import threading
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from fair_envs.core.agent import Hold
+from fair_envs.core.errors import InputError
 from fair_envs.course.wire import encode_answer, unpack
+from fair_envs.evaluation.agents import agent_factory
 
 MAX_ERROR_LENGTH = 400
 
@@ -32,28 +29,26 @@ class _Discard(io.FileIO):
         return len(data)
 
 
-class Host:
+class AgentHost:
     """Each public method is a call that the grader can make."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self) -> None:
+        self.folder = Path.cwd()
         self.printed = _Discard(os.devnull, "w")
         for descriptor in (1, 2):
             os.dup2(self.printed.fileno(), descriptor)
         sys.stdout = sys.stderr = io.TextIOWrapper(self.printed, encoding="utf-8", errors="replace", write_through=True)
 
-    def load(self, problem: Any) -> dict[str, Any]:
+    def load(self, folder: Path, problem: Any) -> dict[str, Any]:
         """Unpickling ``problem`` has imported its room, so that the cost falls on the start-up allowance."""
-        os.chdir(self.folder)
-        sys.path.insert(0, str(self.folder))
+        self.folder = folder
+        os.chdir(folder)
         _seed_globals(0)
-        module = importlib.import_module("agent")
-        if not callable(getattr(module, "Agent", None)):
-            return {"error": "agent.py defines no class named Agent"}
-        self.make_agent = module.Agent
+        try:
+            self.make_agent = agent_factory("agent.py")
+        except InputError as error:
+            raise error.__cause__ or error from None  # the student's own error, which has the line
         agent = self.make_agent()
-        if not (hasattr(agent, "reset") and hasattr(agent, "act")):
-            return {"error": "Agent needs the methods reset(problem, rng) and act(observation, reward, info)"}
         needs = getattr(agent, "needs", ())
         return {
             "needs": [needs] if isinstance(needs, str) else [*needs],
@@ -68,7 +63,12 @@ class Host:
 
     def act(self, *step: Any) -> dict[str, Any]:
         action = self.agent.act(*unpack(*step))
-        return {"action": action.action, "periods": action.periods} if type(action) is Hold else {"action": action}
+        if type(action) is Hold:
+            return {"action": action.action, "periods": action.periods}
+        if type(action) is not int and isinstance(action, int) and hasattr(action, "__dict__"):
+            # A room's own kind of action, such as one that declares the lottery that it was drawn from.
+            return {"action": int(action), "kind": type(action).__name__, "parts": action.__getnewargs__()}
+        return {"action": action}
 
     def report(self) -> dict[str, Any]:
         borrowed = [
@@ -86,6 +86,8 @@ class Host:
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno))
             what = f"{type(error).__name__}: {error.msg}"
+        elif isinstance(error, InputError):
+            what = str(error)
         elif isinstance(error, SystemExit):
             what = f"it called sys.exit({error.code!r}); an agent must return its action instead"
         elif isinstance(error, EOFError):
@@ -106,20 +108,13 @@ def _seed_globals(seed: int) -> None:
         torch.default_generator.manual_seed(seed)
 
 
-def _end_with_grader() -> None:
-    if grader := multiprocessing.parent_process():
-        grader.join()
-        os._exit(1)
-
-
-def serve(line: socket.socket, folder: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the grader's to handle
-    threading.Thread(target=_end_with_grader, daemon=True).start()
-    host, calls = Host(folder), line.makefile("rb")
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+    host = AgentHost()
     while True:
-        method, arguments = pickle.load(calls)
+        method, arguments = pickle.load(requests)
         try:
             answer = encode_answer(getattr(host, method)(*arguments))
         except BaseException as error:
             answer = encode_answer({"error": host.explain(error)})
-        line.sendall(answer)
+        replies.write(answer)
+        replies.flush()

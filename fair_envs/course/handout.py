@@ -11,21 +11,10 @@ from urllib.request import url2pathname
 
 from fair_envs import __version__
 from fair_envs.core.errors import InputError
+from fair_envs.course.notebooks import notebook_of
 from fair_envs.course.rubric import TEMPLATES, template_folder
 
 WHEEL = f"fair_envs-{__version__}-py3-none-any.whl"
-
-
-def notebook_of(markdown: str) -> str:
-    """Each ``python`` block becomes a code cell, and the text between them Markdown cells."""
-    cells = []
-    code: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    for index, source in enumerate(re.split(r"(?ms)^```python\n(.*?)^```$", markdown)):
-        kind = code if index % 2 else {"cell_type": "markdown"}
-        if source.strip():
-            cells.append({**kind, "id": f"cell-{index}", "metadata": {}, "source": source.strip()})
-    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
 
 
 def _installed_wheel() -> Path | None:
@@ -37,7 +26,7 @@ def _installed_wheel() -> Path | None:
 
 def assignment_files(assignment: str) -> dict[str, bytes]:
     """By name. What all the assignments share is in ``templates/shared``, with ``{{blanks}}``."""
-    blanks = {"assignment": assignment, "wheel": WHEEL, "extras": "[rl]" * (assignment == "rl")}
+    blanks = {"assignment": assignment, "wheel": WHEEL}
     texts = {
         file.name: file.read_text(encoding="utf-8")
         for folder in (TEMPLATES / "shared", template_folder(assignment))

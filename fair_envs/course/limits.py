@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 import psutil
+from msgspec import Struct
+
+from fair_envs.core.checks import positive
 
 #: the wait between two looks at the process
 WATCH_SECONDS = 0.05
@@ -17,13 +18,16 @@ FAMILY_SECONDS = 1.0
 CLOCK_FACTOR = 20
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, forbid_unknown_fields=True):
     #: for all the episodes together
     seconds: float
     #: for starting Python, importing agent.py and making the first ``Agent``
     startup_seconds: float
     memory_mb: float
+
+    def __post_init__(self) -> None:
+        for name in self.__struct_fields__:
+            positive(name, getattr(self, name))
 
 
 class Stopped(Exception):
@@ -33,14 +37,14 @@ class Stopped(Exception):
 class Watch:
     """Follows a process and those that it starts, from a thread of its own, and kills them all at a limit."""
 
-    def __init__(self, pid: int, limits: Limits, on_breach: Callable[[], None]) -> None:
+    def __init__(self, pid: int, limits: Limits) -> None:
         #: the limit that was passed, as feedback
         self.breach: str | None = None
         #: the number of the call whose answer is awaited, or 0
         self.awaited = 0
         self._process = psutil.Process(pid)
         self._family = {self._process}
-        self._memory_mb, self._on_breach = limits.memory_mb, on_breach
+        self._memory_mb = limits.memory_mb
         self._listed = time.monotonic()
         self._lock, self._ended = threading.Lock(), threading.Event()
         self.allow(limits.startup_seconds, "starting up (importing agent.py and making an Agent)")
@@ -72,8 +76,6 @@ class Watch:
         for process in self._family:
             with suppress(psutil.Error):
                 process.kill()
-        if self.breach:
-            self._on_breach()
 
     def _look(self, *, silent: bool) -> str | None:
         """``silent``: no answer has come since the last look."""

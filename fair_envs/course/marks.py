@@ -23,6 +23,8 @@ class Play:
     regrets: list[float] = field(default_factory=list)
     violations: list[float] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    #: every episode's regret, or ``None`` where it failed. Only agents that play alike share these.
+    trace: list[float | None] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,24 @@ class PartMark:
 @dataclass(frozen=True)
 class Grade:
     student: str
-    #: from 0 to 100
-    score: float
+    #: from 0 to 100, or ``None`` for somebody whose submission is in doubt
+    score: float | None
     #: what concerns the whole submission
     notes: tuple[str, ...] = ()
     parts: tuple[PartMark, ...] = ()
     #: what the teacher should look at
     flags: tuple[str, ...] = ()
+    #: ``kind:value``, as ``Submission.ids``, with the roster's after them
+    ids: tuple[str, ...] = ()
+    #: whose mark it is on the roster: their row, and their name there
+    roster_row: int | None = None
+    roster_name: str = ""
+    #: what ``copies`` compares: each part's ``Play.trace``, and the code's phrases
+    traces: tuple[tuple[float | None, ...], ...] = ()
+    phrases: frozenset[int] = frozenset()
+
+    def flagged(self, *flags: str) -> "Grade":
+        return replace(self, flags=(*self.flags, *flags))
 
     @property
     def lines(self) -> list[str]:
@@ -80,7 +93,9 @@ class Ladder:
         """Play the baselines on the episodes that the students will meet."""
         means = {}
         for baseline, enforce in dict.fromkeys((rung.baseline, rung.enforce) for rung in part.ladder):
-            report = evaluate(replace(part.task, enforce=enforce or part.task.enforce), baseline, part.episodes, seed)
+            report = evaluate(
+                replace(part.played, enforce=enforce or part.played.enforce), baseline, part.episodes, seed
+            )
             if report.flagged:
                 warnings.warn(
                     f"In {part.name!r}, {baseline} broke a constraint, so its regret is no fair bar. "

@@ -1,79 +1,54 @@
 """An agent that lives in another process, as the grader sees it."""
 
-import multiprocessing
-import os
-import socket
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from fair_envs.core.agent import Hold
+from fair_envs.core.registry import package_of
 from fair_envs.core.seeds import REPEATABLE_ENVIRONMENT
 from fair_envs.course.child import serve
 from fair_envs.course.limits import Limits, Stopped, Watch
 from fair_envs.course.wire import exchange, pack
+from fair_envs.evaluation.supervised import ChildProcess
 
 CHILD_ENVIRONMENT = {**REPEATABLE_ENVIRONMENT, "MPLBACKEND": "agg"}
-_STARTING = threading.Lock()
 
 
 class AgentError(Exception):
     """The submission raised, and its process goes on."""
 
 
-@contextmanager
-def _nothing_to_inherit() -> Iterator[None]:
-    """``spawn`` copies ``sys.argv`` to the child and imports the main script there. Either may hold the seed."""
-    with _STARTING:
-        argv, main = sys.argv, sys.modules["__main__"]
-        previous = {name: os.environ[name] for name in CHILD_ENVIRONMENT if name in os.environ}
-        sys.argv, sys.modules["__main__"] = ["agent.py"], ModuleType("__main__")
-        os.environ.update(CHILD_ENVIRONMENT)
-        try:
-            yield
-        finally:
-            sys.argv, sys.modules["__main__"] = argv, main
-            for name in CHILD_ENVIRONMENT:
-                del os.environ[name]
-            os.environ.update(previous)
-
-
 class RemoteAgent:
     """Runs ``folder/agent.py``, with a new ``Agent`` at each reset."""
 
     def __init__(self, folder: Path, limits: Limits) -> None:
-        self._limits, self._calls = limits, 0
-        self._line, theirs = socket.socketpair()
-        context = multiprocessing.get_context("spawn")
-        self._process = context.Process(target=serve, args=(theirs, folder.resolve()), daemon=True)
-        with _nothing_to_inherit(), theirs:
-            self._process.start()
-            assert self._process.pid is not None
-            self._watch = Watch(self._process.pid, limits, self._hang_up)
+        self._folder, self._limits, self._calls = folder.resolve(), limits, 0
+        self._process = ChildProcess(serve, CHILD_ENVIRONMENT)
+        self._watch = Watch(self._process.pid, limits)
 
     def close(self) -> None:
         self._watch.close()
-        self._line.close()
-        self._process.join()
+        self._process.stop()
+        self._process.replies.close()
 
     def load(self, problem: Any) -> tuple[list[str], str | None]:
         """Import the submission. Returns what it asks to have revealed, and the interface that it asks for."""
-        answer = self._call("load", problem)
+        answer = self._call("load", self._folder, problem)
         self._watch.allow(self._limits.seconds, "playing all the episodes")
         interface = answer.get("interface")
         return _texts(answer.get("needs")), None if interface is None else str(interface)
 
     def reset(self, problem: Any, rng: np.random.Generator) -> None:
+        self._problem = problem.name
         self._call("reset", problem, rng)
 
     def act(self, observation: np.ndarray, reward: float, info: dict[str, Any]) -> Any:
         answer = self._call("act", *pack(observation, reward, info))
+        if "kind" in answer:
+            return self._rooms_action(answer)
         return Hold(answer.get("action"), answer["periods"]) if "periods" in answer else answer.get("action")
 
     def report(self) -> tuple[int, list[str]]:
@@ -82,16 +57,21 @@ class RemoteAgent:
         printed = answer.get("printed")
         return printed if isinstance(printed, int) else 0, _texts(answer.get("borrowed"))
 
-    def _hang_up(self) -> None:
-        """Ends a wait for an answer, even if a stray process still holds the other end."""
-        with suppress(OSError):
-            self._line.shutdown(socket.SHUT_RDWR)
+    def _rooms_action(self, answer: dict[str, Any]) -> Any:
+        """Only a kind of whole number that the room itself exports is built here, and only from JSON."""
+        kind = vars(import_module(package_of(self._problem))).get(str(answer["kind"]))
+        if not (isinstance(kind, type) and issubclass(kind, int)):
+            return answer.get("action")
+        try:
+            return kind(*answer.get("parts", ()))
+        except (TypeError, ValueError) as error:
+            raise AgentError(f"Its {kind.__name__} action could not be read: {error}") from None
 
     def _call(self, method: str, *arguments: Any) -> dict[str, Any]:
         self._watch.awaited = self._calls = self._calls + 1
         try:
-            answer = exchange(self._line, (method, arguments))
-        except (EOFError, ConnectionError):
+            answer = exchange(self._process.requests, self._process.replies, (method, arguments))
+        except (EOFError, OSError):
             crash = "Its process ended in mid-call, as after os._exit() or a crash in compiled code."
             raise Stopped(self._watch.breach or crash) from None
         self._watch.awaited = 0

@@ -10,7 +10,14 @@ from pathlib import Path
 
 from fair_envs.core.errors import InputError
 from fair_envs.course.members import Member, file_member, in_folder, in_zip
-from fair_envs.course.platforms import Upload, parse_upload
+from fair_envs.course.platforms import (
+    GRADESCOPE_INDEX,
+    Upload,
+    before_resubmission,
+    gradescope_uploads,
+    parse_upload,
+    parse_uploads,
+)
 
 #: a loose file of one of these kinds is somebody's submission
 _WORK = (".py", ".zip", ".ipynb")
@@ -21,9 +28,13 @@ class Submission:
     student: str
     #: with paths inside the student's own folder
     members: tuple[Member, ...]
-    #: the names and numbers by which a roster may know the student
-    known_as: tuple[str, ...] = ()
+    #: what a roster may call the student
+    name: str = ""
+    #: what the platform knows the student by, each as ``platforms.identity`` writes it
+    ids: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    #: shared by those who handed in one piece of work together
+    team: str = ""
 
 
 @contextmanager
@@ -33,7 +44,7 @@ def open_submissions(path: Path) -> Iterator[list[Submission]]:
         yield _by_student(in_folder(path), path.resolve().name)
     elif not path.is_file():
         raise InputError(f"{path} does not exist. Give the folder or the zip that holds the submissions.")
-    elif path.suffix.lower() == ".py":
+    elif path.suffix.lower() in (".py", ".ipynb"):
         yield _by_student([file_member(path, path.parent)], path.stem)
     else:
         try:
@@ -54,25 +65,38 @@ def _by_student(listed: Iterable[Member], name: str) -> list[Submission]:
     members = [each for each in members if not each.escapes]
     while top := _only_folder(members):
         name, members = top, [replace(each, path=each.path[1:]) for each in members if each.path[1:]]
-    if [each.path for each in members if each.path[-1] == "agent.py"] == [("agent.py",)]:
-        return [Submission(name, tuple(members), (name,))]
+    if _is_one_students(members):
+        return [Submission(name, tuple(members), name)]
     uploads = _uploads(members)
     if not uploads:
         raise InputError(f"No submissions were found in {name}. Each is STUDENT/agent.py, STUDENT.py or STUDENT.zip.")
     namesakes = Counter(student for student, _ in uploads)
-    submissions = []
-    for (student, which), files in sorted(uploads.items(), key=lambda item: (item[0][0].casefold(), item[0])):
-        latest = max(upload.attempt for upload, _ in files)
-        shared = namesakes[student] > 1
-        submissions.append(
-            Submission(
-                f"{student} ({which})" if shared else student,
-                tuple(member for upload, member in files if upload.attempt == latest and member.path),
-                tuple(filter(None, (student, files[0][0].id))),
-                ("late",) * any(upload.late for upload, _ in files) + ("shares a name",) * shared,
-            )
-        )
-    return submissions
+    in_order = sorted(uploads.items(), key=lambda item: (item[0][0].casefold(), item[0]))
+    return [_submission(which * (namesakes[student] > 1), files) for (student, which), files in in_order]
+
+
+def _is_one_students(members: list[Member]) -> bool:
+    """Whether the files at the top bear the handout's names, and not students'."""
+    work = {before_resubmission("/".join(each.path)) for each in members if each.suffix in _WORK}
+    agents = [each.path for each in members if each.path[-1] == "agent.py"]
+    return agents == [("agent.py",)] or (bool(work) and work <= {"agent.py", "notebook.ipynb", "check.py", "train.py"})
+
+
+def _submission(which: str, files: list[tuple[Upload, Member]]) -> Submission:
+    """The last attempt that holds any work. ``which`` tells the student from their namesakes, if they have any."""
+    attempts = {upload.attempt for upload, _ in files}
+    latest = max({upload.attempt for upload, member in files if member.path and member.suffix in _WORK} or attempts)
+    files = [(upload, member) for upload, member in files if upload.attempt == latest]
+    first, flags = files[0][0], [flag for upload, _ in files for flag in upload.flags]
+    flags += ["shares a name"] * bool(which) + [f"{len(attempts)} attempts: marked {latest}"] * (len(attempts) > 1)
+    return Submission(
+        f"{first.student} ({which})" if which else first.student,
+        tuple(member for _, member in files if member.path),
+        first.name or first.student,
+        first.ids,
+        tuple(dict.fromkeys(flags)),
+        first.team,
+    )
 
 
 def _only_folder(members: list[Member]) -> str | None:
@@ -87,20 +111,23 @@ def _only_folder(members: list[Member]) -> str | None:
 def _uploads(members: list[Member]) -> dict[tuple[str, str], list[tuple[Upload, Member]]]:
     """Each student's files, under the student's name and what tells namesakes apart."""
     stems = {Path(each.path[0]).stem for each in members if len(each.path) == 1 and each.suffix in _WORK}
+    index = next((each for each in members if each.path == (GRADESCOPE_INDEX,)), None)
+    named = gradescope_uploads(index) if index else parse_uploads(members)
     uploads = defaultdict(list)
     strays = []
     for member in members:
         top, *below = member.path
-        if upload := parse_upload(top):
-            which, path = upload.id, [*filter(None, [upload.file]), *below]
+        if top in named:
+            owners = [(upload, upload.which, [*filter(None, [upload.file]), *below]) for upload in named[top]]
         elif below or not member.open:
-            upload, which, path = Upload(top), "folder", below
+            owners = [(Upload(top), "folder", below)]
         elif Path(top).stem in stems:
-            upload, which, path = Upload(Path(top).stem), "file", [top]
+            owners = [(Upload(Path(top).stem), "file", [top])]
         else:
-            strays.append(top)
-            continue
-        uploads[upload.student, which].append((upload, replace(member, path=tuple(path))))
+            owners = []
+            strays += [top] * (member is not index)
+        for upload, which, path in owners:
+            uploads[upload.student, which].append((upload, replace(member, path=tuple(path))))
     _warn_of("files that belong to no student", strays)
     return uploads
 

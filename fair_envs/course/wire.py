@@ -6,14 +6,11 @@ of round trips, each on a processor that has just switched process, so every Pyt
 
 import json
 import pickle
-import socket
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 MAX_ANSWER_BYTES = 2**16
-#: small enough for Python's own allocator
-_CHUNK_BYTES = 400
 
 
 def pack(observation: np.ndarray, reward: float, info: dict[str, Any]) -> tuple[Any, ...]:
@@ -35,16 +32,15 @@ def unpack(
     return np.ndarray(*observation), reward, info
 
 
-def exchange(line: socket.socket, call: Any) -> Any:
+def exchange(requests: IO[bytes], replies: IO[bytes], call: Any) -> Any:
     """Send a call and return its answer, or ``None`` for nonsense."""
-    line.sendall(pickle.dumps(call, protocol=5))
-    answer = b""
-    while not answer.endswith(b"\n"):
-        if not (received := line.recv(_CHUNK_BYTES)):
-            raise EOFError
-        answer += received
-        if len(answer) > MAX_ANSWER_BYTES:
-            return None
+    requests.write(pickle.dumps(call, protocol=5))
+    requests.flush()
+    answer = replies.readline(MAX_ANSWER_BYTES)
+    if len(answer) == MAX_ANSWER_BYTES:
+        return None
+    if not answer.endswith(b"\n"):
+        raise EOFError
     try:
         return json.loads(answer) if answer.startswith(b"{") else {"action": int(answer)}
     except (ValueError, RecursionError):

@@ -13,11 +13,13 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pkgutil import resolve_name
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 import psutil
 
+Main = Callable[[IO[bytes], IO[bytes]], None]
 _STEP, _RETURNED, _RAISED, _ENDED = range(4)
 #: in the child, its line to the parent
 _replies: IO[bytes] | None = None
@@ -33,17 +35,43 @@ class Stopped(Exception):
         self.exit_code = exit_code
 
 
-class Interpreter:
-    """Serves one call at a time, until it is stopped. It ends with its parent, however that ends."""
+class ChildProcess:
+    """Runs ``main(requests, replies)`` on two pipes. It ends with its parent, however that ends.
+
+    It inherits the environment and nothing else: no arguments, no main script and no memory.
+    """
+
+    def __init__(self, main: Main, environment: Mapping[str, str] | None = None) -> None:
+        # -P keeps a user's random.py or baselines.py in the current folder off the path.
+        script = f"from {__name__} import run; run('{main.__module__}:{main.__name__}', {os.getpid()})"
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", script],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, **(environment or {})},
+        )
+        assert self._process.stdin is not None and self._process.stdout is not None
+        self.pid, self.requests, self.replies = self._process.pid, self._process.stdin, self._process.stdout
+
+    def stop(self) -> int:
+        """End the child and whatever it started, and return its exit code."""
+        if self._process.poll() is None:
+            with suppress(psutil.Error):
+                for descendant in psutil.Process(self.pid).children(recursive=True):
+                    descendant.kill()
+            self._process.kill()
+        with suppress(OSError):
+            self.requests.close()
+        return self._process.wait()
+
+
+class Interpreter(ChildProcess):
+    """Serves one call at a time, until it is stopped. Its replies are unpickled, so it must be trusted."""
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        # -P keeps a user's random.py or baselines.py in the current folder off the path.
-        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**os.environ, **(environment or {})}
-        )
+        super().__init__(_serve_calls, environment)
         self._messages: SimpleQueue[tuple[int, Any]] = SimpleQueue()
-        threading.Thread(target=self._listen, args=[self._process.stdout], daemon=True).start()
+        threading.Thread(target=self._listen, args=[self.replies], daemon=True).start()
 
     def _listen(self, replies: IO[bytes]) -> None:
         with replies, suppress(Exception):  # a dying child can end in the middle of a message
@@ -53,9 +81,8 @@ class Interpreter:
 
     def call(self, function: Callable[..., Any], *arguments: Any, seconds: float | None) -> Any:
         """The function has ``seconds`` until it returns or calls ``announce``. What it raises is raised here."""
-        assert self._process.stdin is not None
         with suppress(OSError):  # a dead child is reported below
-            _send(self._process.stdin, (function, arguments))
+            _send(self.requests, (function, arguments))
         step = None
         while True:
             try:
@@ -73,18 +100,6 @@ class Interpreter:
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(1)  # for its own exit code
                 raise Stopped(step, seconds, self.stop())
-
-    def stop(self) -> int:
-        """End the child and whatever it started, and return its exit code."""
-        if self._process.poll() is None:
-            with suppress(psutil.Error):
-                for descendant in psutil.Process(self._process.pid).children(recursive=True):
-                    descendant.kill()
-            self._process.kill()
-        assert self._process.stdin is not None
-        with suppress(OSError):
-            self._process.stdin.close()
-        return self._process.wait()
 
 
 def announce(step: Any, seconds: float) -> None:
@@ -106,21 +121,30 @@ def _end_with(parent_id: int) -> None:
     os._exit(1)
 
 
-def serve(parent_id: int) -> None:
+def _serve_calls(requests: IO[bytes], replies: IO[bytes]) -> None:
     global _replies
+    _replies = replies
+    while True:
+        function, arguments = pickle.load(requests)
+        try:
+            reply = _RETURNED, function(*arguments)
+        except Exception as error:
+            reply = _RAISED, error
+        _send(replies, reply)
+
+
+def run(main: str, parent_id: int) -> None:
+    """The child's whole life."""
     # The pipes move out of reach of print() and input().
-    requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):  # a stray copy that held a pipe would hide this process's death
+        os.register_at_fork(after_in_child=lambda: [os.dup2(nothing, pipe.fileno()) for pipe in (requests, replies)])
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     threading.Thread(target=_end_with, args=[parent_id], daemon=True).start()
     with suppress(EOFError, BrokenPipeError):
-        while True:
-            function, arguments = pickle.load(requests)
-            try:
-                reply = _RETURNED, function(*arguments)
-            except Exception as error:
-                reply = _RAISED, error
-            _send(_replies, reply)
+        resolve_name(main)(requests, replies)
     os._exit(0)

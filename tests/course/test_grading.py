@@ -1,9 +1,25 @@
 import csv
+import inspect
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from fair_envs import evaluate, make_task
+from fair_envs.core.seeds import scoring_seed
+from fair_envs.course.copies import flag_copies
+from fair_envs.course.limits import Limits
+from fair_envs.course.marks import Grade
+from fair_envs.course.notebooks import notebook_of
+from fair_envs.course.phrases import phrases_of
+from fair_envs.course.remote import RemoteAgent
+from fair_envs.course.rubric import read_rubric, template_folder
+from fair_envs.course.submissions import Submission
+from fair_envs.evaluation.agents import load_registered
+from fair_envs.evaluation.episodes import play_episode
+from fair_envs.wrappers import RecordRegret
 
 GOOD = (Path(__file__).with_name("solutions") / "secretary" / "agent.py").read_text()
 RUBRIC = """
@@ -131,3 +147,70 @@ def test_a_broken_constraint_costs_marks(grade, tmp_path):
     assert "broke a constraint" in rows["ignores"]["flags"]
     assert not rows["keeps"]["flags"]
     assert float(rows["ignores"]["score"]) < 10 < float(rows["keeps"]["score"])
+
+
+PASTED = """
+from fair_envs.secretary.problem import Counts
+
+class Agent:
+    def reset(self, p, rng):
+        self.p = p
+    def act(self, o, r, i):
+        c = Counts.read(o, self.p)
+        left = self.p.n - c.earlier
+        return int(c.places_left >= left or (c.above + 1) * left <= c.places_left * (c.above + c.below + 2))
+"""
+
+
+def test_copies_are_flagged_and_keep_their_marks(grade):
+    starter = (template_folder("secretary") / "agent.py").read_text()
+    disguised = GOOD.replace("peers", "others").replace("1.3", "1.2  # tuned").replace("places", "seats")
+    cells = ["raise SystemExit", GOOD, "1 / 0"]
+    rows = grade(
+        {
+            "good.py": GOOD,
+            "disguised.py": disguised,
+            "notebook/work.ipynb": notebook_of("".join(f"```python\n{cell}\n```\n" for cell in cells)),
+            "rewritten.py": PASTED,
+            "idle.py": f"# Ada\n{starter}",
+            "honest.py": starter.replace("return True", "return counts.earlier > 60 and counts.above < 2"),
+        }
+    )
+    assert rows["disguised"]["flags"] == "near copy of good, notebook"
+    assert rows["good"]["flags"] == "near copy of disguised, notebook; plays exactly as notebook"
+    assert rows["notebook"]["score"] == rows["good"]["score"]
+    assert rows["rewritten"]["flags"] == "plays exactly as the baseline pace"
+    assert rows["idle"]["flags"] == "unchanged starter"
+    assert rows["honest"]["flags"] == ""
+
+
+def test_a_pasted_baseline_is_known_by_its_code_though_it_plays_otherwise():
+    source = inspect.getsource(load_registered("pace")).replace("1.0", "1.2").replace("counts", "seen")
+    pasted = Grade("ada", 90, traces=((0.123,) * 20,) * 2, phrases=phrases_of(source))
+    (flagged,) = flag_copies([pasted], [Submission("ada", ())], read_rubric("secretary"), 5)
+    assert flagged.flags == ("near copy of the baseline pace",)
+
+
+DECLARING = """
+from fair_envs.game import Mixed
+
+class Agent:
+    def reset(self, problem, rng):
+        self.round = 0
+    def act(self, observation, reward, info):
+        self.round += 1
+        action = int(self.round % 3 == 0)
+        return Mixed(action, [1 - action, action])
+"""
+
+
+def test_a_mixed_actions_lottery_reaches_the_env(tmp_path):
+    regrets = []
+    for name, code in {"mixed": DECLARING, "plain": DECLARING.replace("Mixed(", "int(action) # ")}.items():
+        (tmp_path / f"{name}.py").write_text(code)
+        regrets.append(evaluate("game/matching", tmp_path / f"{name}.py", 1, horizon=60).rows[0]["regret"])
+    (tmp_path / "agent.py").write_text(DECLARING)
+    env = RecordRegret(make_task("game/matching", horizon=60))
+    with closing(RemoteAgent(tmp_path, Limits(30, 60, 1000))) as agent:
+        agent.load(env.unwrapped.problem)
+        assert play_episode(env, agent, scoring_seed(0, 0)).metrics["regret"] == regrets[0] != regrets[1]

@@ -1,5 +1,5 @@
+import io
 import pickle
-import socket
 
 import numpy as np
 import pytest
@@ -25,10 +25,7 @@ def test_a_step_arrives_as_it_left(observation, info):
 
 
 def answered(reply):
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        theirs.sendall(reply)
-        return wire.exchange(ours, "call")
+    return wire.exchange(io.BytesIO(), io.BytesIO(reply), "call")
 
 
 @pytest.mark.parametrize("action", [0, -3, np.int64(7), True, 0.1, np.array(1), np.linspace(0, 1, 200), None])
@@ -38,6 +35,6 @@ def test_an_action_comes_back_whole(action):
     assert (type(got), got) == (type(expected), expected)
 
 
-@pytest.mark.parametrize("reply", [b"\n", b"{\n", b"\xff\n", b"1\n2\n", b"[1]\n"])
+@pytest.mark.parametrize("reply", [b"\n", b"{\n", b"\xff\n", b"1 2\n", b"1" * 70_000, b"[1]\n"], ids=len)
 def test_nonsense_is_no_answer(reply):
     assert answered(reply) is None

@@ -12,7 +12,7 @@ from fair_envs.course.submissions import Submission
 from fair_envs.evaluation import supervised
 
 
-class Markers:
+class MarkingJobs:
     """A thread for each job, which unpacks a submission and then waits on one of the processes."""
 
     def __init__(self, jobs: int) -> None:
@@ -31,14 +31,14 @@ class Markers:
             on_marked()
         return [future.result() for future in futures]
 
-    def call(self, function: Callable[..., Grade], submission: Submission, *arguments: Any) -> Grade:
+    def call(self, function: Callable[..., Grade], student: str, *arguments: Any) -> Grade:
         process = self._idle.get()
         try:
-            return process.call(function, submission, *arguments, seconds=None)
+            return process.call(function, student, *arguments, seconds=None)
         except supervised.Stopped:
             # It runs no student's code, so its death must not become a student's zero.
             raise InputError(
-                f"The grader's own process died while marking {submission.student}. Is memory short? Try fewer --jobs."
+                f"The grader's own process died while marking {student}. Is memory short? Try fewer --jobs."
             ) from None
         finally:
             self._idle.put(process)
