@@ -32,7 +32,7 @@ def agent(mark):
     ],
 )
 def test_the_choice_among_several_is_said(on_paper, files, marked):
-    row = on_paper({f"ada/{name}": content for name, content in files.items()})["ada"]
+    row = on_paper({"bo.py": 1} | {f"ada/{name}": content for name, content in files.items()})["ada"]
     assert row["score"] == "77.0"
     assert row["flags"] == (f"several files: marked {marked}" if marked else "")
     assert marked is None or f"Marked {marked}, and not" in row["feedback"]

@@ -133,7 +133,7 @@ def test_a_column_is_never_guessed(on_paper):
     on_paper(CANVAS_FILES, roster(CANVAS), "--column=quiz 1", assignment="pricing")
     assert filled(cells(CANVAS), "marks-canvas.csv", 5)[2:7] == ["9.00", "8.00", "7.00", "6.00", "5.00"]
     on_paper(CANVAS_FILES, roster(CANVAS), "--column=Quiz 2", code=2)
-    assert "Did you mean 'Quiz 1 (501)'" in on_paper.said
+    assert "It has 'Quiz 1 (501)'" in on_paper.said
 
 
 def test_moodles_worksheet(on_paper):

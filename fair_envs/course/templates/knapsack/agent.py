@@ -12,7 +12,7 @@ class Agent:
         self.problem, self.rng = problem, rng
         size = problem.feature_maps.shape[2]
         # A ridge regression of the reward on the features of the action taken.
-        self.inverse, self.moments = np.eye(size), np.zeros(size)
+        self.inverse, self.moments = 10 * np.eye(size), np.zeros(size)
         self.features: np.ndarray | None = None
 
     def act(self, observation: np.ndarray, reward: float, info: dict) -> int:

@@ -1,4 +1,4 @@
-"""Plays the network in weights.npz, which train.py writes; without that file, the rule in `first_rule`."""
+"""Plays the network in weights.npz, which train.py writes; without that file, it tosses a coin."""
 
 from pathlib import Path
 
@@ -12,20 +12,12 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
-def first_rule() -> Layers:
-    """One layer, set by hand. All zeros toss a coin."""
-    weights, biases = np.zeros((2, len(Feature))), np.zeros(2)
-    weights[1, Feature.LOG_PACE_OVER_QUANTILE] = 0.0
-    biases[1] = 0.0
-    return [(weights, biases)]
-
-
 def load(path: Path) -> Layers:
     with np.load(path) as arrays:
         return [(arrays[f"weights_{index}"], arrays[f"biases_{index}"]) for index in range(len(arrays) // 2)]
 
 
-LAYERS = load(WEIGHTS) if WEIGHTS.exists() else first_rule()
+LAYERS = load(WEIGHTS) if WEIGHTS.exists() else [(np.zeros((2, len(Feature))), np.zeros(2))]
 
 
 class Agent:

@@ -10,6 +10,7 @@ from torch import nn
 
 from fair_envs.training import make_vec_env
 
+DRIFT = 0.4
 ENVS = 64
 ROLLOUT = 64
 
@@ -26,9 +27,14 @@ class Curve(BaseCallback):
         return True
 
 
-def train(steps: int, *, dense: bool = False, gamma: float = 0.99, seed: int = 0) -> tuple[PPO, np.ndarray]:
-    """Returns the model and its learning curve. `dense` pays for each pick at once, and not at the end."""
-    env = make_vec_env("secretary/interval", ENVS, reveal=(), training_reward=dense, info_keys=())
+def train(
+    steps: int, *, dense: bool = False, gamma: float = 0.99, bias: float = 0.0, seed: int = 0
+) -> tuple[PPO, np.ndarray]:
+    """Returns the model and its learning curve. 
+
+    `dense` pays for each pick at once, and not at the end. `bias` is the log odds of accepting before any training.
+    """
+    env = make_vec_env("secretary/interval", ENVS, drift=DRIFT, reveal=(), training_reward=dense, info_keys=())
     model = PPO(
         "MlpPolicy",
         env,
@@ -41,6 +47,7 @@ def train(steps: int, *, dense: bool = False, gamma: float = 0.99, seed: int = 0
         seed=seed,
         device="cpu",
     )
+    nn.init.constant_(model.policy.action_net.bias[1:], bias)
     curve = Curve()
     model.learn(steps, callback=curve)
     return model, np.array(curve.points)
@@ -65,10 +72,11 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=200_000)
     parser.add_argument("--dense", action="store_true", help="pay for each pick at once")
     parser.add_argument("--gamma", type=float, default=0.99, help="the discount")
+    parser.add_argument("--bias", type=float, default=0.0, help="the log odds of accepting, at first")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("weights.npz"), help="replaced if there")
     options = parser.parse_args()
     print(f"Training for {options.steps:,} steps...", flush=True)
-    model, curve = train(options.steps, dense=options.dense, gamma=options.gamma, seed=options.seed)
+    model, curve = train(options.steps, dense=options.dense, gamma=options.gamma, bias=options.bias, seed=options.seed)
     save(model, options.out)
     print(f"Mean ratio over the last 200 training episodes: {curve[-200:, 1].mean():.3f}. Wrote {options.out}")

@@ -1,29 +1,48 @@
-"""Optimistic ridge estimates, less a price on each cost."""
+"""Step 3: optimism, less prices that spread what is left of the ledger over the rounds that are left."""
 
 import numpy as np
 
-STEP, BONUS = 1.0, 0.5
+from fair_envs.knapsack.problem import KnapsackProblem
+
+STEP, BONUS = 4.0, 0.7
 
 
 class Agent:
     problems = ("knapsack",)
 
-    def reset(self, problem, rng):
-        self.problem = problem
+    def reset(self, problem: KnapsackProblem, rng: np.random.Generator) -> None:
+        self.problem, self.rng = problem, rng
         size = problem.feature_maps.shape[2]
-        self.gram, self.moments = 0.1 * np.eye(size), np.zeros(size)
+        # A ridge regression of the reward on the features of the action taken.
+        self.inverse, self.moments = 10 * np.eye(size), np.zeros(size)
         self.prices = np.zeros(len(problem.cost_limits))
-        self.features = None
+        self.rounds, self.ledger = 0, np.zeros(len(problem.cost_limits))
+        self.features: np.ndarray | None = None
 
-    def act(self, observation, reward, info):
-        problem = self.problem
+    def act(self, observation: np.ndarray, reward: float, info: dict) -> int:
         if self.features is not None:
-            taken = self.features[info["executed_action"]]
-            self.gram += np.outer(taken, taken)
-            self.moments += reward * taken
-            excess = (info["costs"] - problem.cost_limits + problem.margins) / problem.cost_scale
-            self.prices = np.maximum(0, self.prices + STEP / np.sqrt(problem.horizon) * excess)
-        self.features = problem.feature_maps[info["kind"]] @ np.append(1.0, observation[: problem.context_size])
-        scaled = np.linalg.solve(self.gram, self.features.T).T
-        hopes = scaled @ self.moments + BONUS * np.sqrt((scaled * self.features).sum(axis=1))
-        return int(np.argmax(hopes - problem.cost_table[info["kind"], :, 0] / problem.cost_scale @ self.prices))
+            self.learn(self.features[info["executed_action"]], reward, info["costs"])
+        context = np.append(1.0, observation[: self.problem.context_size])
+        # Here an applicant's kind is their group.
+        features = self.problem.feature_maps[info["kind"]] @ context
+        self.features = features
+        estimates = features @ self.inverse @ self.moments
+        doubts = np.sqrt(((features @ self.inverse) * features).sum(axis=1))
+        assert self.problem.cost_table is not None  # the costs are known here
+        return self.choose(estimates, doubts, self.problem.cost_table[info["kind"], :, 0])
+
+    def learn(self, features: np.ndarray, reward: float, costs: np.ndarray) -> None:
+        """Called with what the last round's action earned and cost."""
+        direction = self.inverse @ features
+        self.inverse -= np.outer(direction, direction) / (1 + features @ direction)
+        self.moments += reward * features
+        self.rounds += 1
+        self.ledger += costs
+        horizon = self.problem.horizon
+        allowance = (horizon * np.array(self.problem.cost_limits) - self.ledger) / (horizon - self.rounds)
+        step = STEP / (min(self.rounds, horizon - self.rounds) + 20)
+        self.prices = np.maximum(0, self.prices + step * (costs - allowance) / self.problem.cost_scale)
+
+    def choose(self, estimates: np.ndarray, doubts: np.ndarray, costs: np.ndarray) -> int:
+        """Each argument has a row for each action: its estimated reward, that estimate's width, and its costs."""
+        return int(np.argmax(estimates + BONUS * doubts - costs @ self.prices / self.problem.cost_scale))
