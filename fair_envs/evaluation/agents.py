@@ -11,7 +11,7 @@ from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fair_envs.core.agent import Agent
 from fair_envs.core.checks import one_of
@@ -19,7 +19,9 @@ from fair_envs.core.errors import InputError
 from fair_envs.core.policies import FunctionAgent, PolicyAgent, played_as
 from fair_envs.core.registry import POLICY_FILES
 from fair_envs.evaluation.agent_files import Neighbours, load_file, neighbours_in
-from fair_envs.evaluation.tasks import Task
+
+if TYPE_CHECKING:  # it would bring Numba into every student's process
+    from fair_envs.evaluation.tasks import Task
 
 AgentFactory = Callable[[], Agent]
 
@@ -118,7 +120,7 @@ def _among(neighbours: Neighbours, factory: AgentFactory) -> Agent:
     return factory()
 
 
-def _from_text(spec: str, task: Task | None, **model_options: Any) -> AgentFactory:
+def _from_text(spec: str, task: "Task | None", **model_options: Any) -> AgentFactory:
     name, options = split_options(spec)
     if is_policy_file(name):
         opener = resolve_name(POLICY_FILES[Path(name).suffix])
@@ -144,7 +146,7 @@ def _copy_of(agent: Agent) -> Agent:
         ) from None
 
 
-def agent_factory(agent: Any, task: Task | None = None, **model_options: Any) -> AgentFactory:
+def agent_factory(agent: Any, task: "Task | None" = None, **model_options: Any) -> AgentFactory:
     """Every episode gets a new agent, so that nothing learned in one carries into the next.
 
     ``agent`` is a registered name, ``file.py:Class`` or a model's file, with any options; an agent, or a class or

@@ -28,10 +28,10 @@ def on_paper(cli, tmp_path, monkeypatch):
         status, _, run.said = cli("grade", assignment, "submissions.zip", "--out=marks.csv", "--jobs=1", *flags)
         run.said = " ".join(run.said.split())
         assert status == code, run.said
-        if not code:
-            with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
-                rows = list(csv.DictReader(file))
-            run.rows = rows
-            return {row["student"]: row for row in rows}
+        if code:
+            return None
+        with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
+            run.rows = list(csv.DictReader(file))
+        return {row["student"]: row for row in run.rows}
 
     return run

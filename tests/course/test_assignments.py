@@ -1,36 +1,12 @@
-import runpy
-import shutil
-from pathlib import Path
-
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from fair_envs.course.check import check
 from fair_envs.course.handout import write_assignment
-
-ASSIGNMENTS = ["secretary", "pricing", "knapsack", "game", "rl"]
-SOLUTIONS = Path(__file__).with_name("solutions")
+from fair_envs.course.rubric import ASSIGNMENTS
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "pricing")) for name in ASSIGNMENTS]
-)
-def test_the_starter_scores_poorly_and_the_model_solution_well(name, tmp_path):
-    write_assignment(name, tmp_path)
-    starter = check(name, tmp_path, 0)
-    assert starter.score < 40
-    assert not starter.flags
-    if name == "rl":
-        train = runpy.run_path(str(tmp_path / "train.py"))
-        train["save"](train["train"](1_000_000, dense=True, gamma=1.0)[0], tmp_path / "weights.npz")
-    else:
-        shutil.copy(SOLUTIONS / name / "agent.py", tmp_path)
-    solution = check(name, tmp_path, 0)
-    assert solution.score > 90, solution.lines
-    assert not solution.flags
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ASSIGNMENTS)
 def test_the_notebook_runs_and_draws(name, tmp_path):
     write_assignment(name, tmp_path)

@@ -38,7 +38,11 @@ def test_grading_again_keeps_what_the_teacher_typed(on_paper, separator, encodin
         "late": "50.0",
     }
     assert rows["ada"]["feedback"] == "Part: 95.0/100. Mean regret <1.\nSee me, José."
-    assert (rows["ada"]["written_answers"], rows["ada"]["tutor"], rows["007"]["written_answers"]) == ("-2", "Kim", "good")
+    assert (rows["ada"]["written_answers"], rows["ada"]["tutor"], rows["007"]["written_answers"]) == (
+        "-2",
+        "Kim",
+        "good",
+    )
     assert "is now 60.0; spoke to them" in rows["'=bo"]["flags"]
     assert Path("marks.backup-1.csv").read_bytes() == saved
     assert on_paper(later)["'=bo"]["flags"] == "score corrected by hand; spoke to them"

@@ -30,7 +30,7 @@ class Curve(BaseCallback):
 def train(
     steps: int, *, dense: bool = False, gamma: float = 0.99, bias: float = 0.0, seed: int = 0
 ) -> tuple[PPO, np.ndarray]:
-    """Returns the model and its learning curve. 
+    """Returns the model and its learning curve.
 
     `dense` pays for each pick at once, and not at the end. `bias` is the log odds of accepting before any training.
     """
