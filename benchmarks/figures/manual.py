@@ -1,4 +1,4 @@
-"""The manual's pictures: python benchmarks/reproduce.py manual --out docs/pictures"""
+"""The manual's pictures and animations: python benchmarks/reproduce.py manual --out docs/pictures"""
 
 from pathlib import Path
 from typing import Any
@@ -6,25 +6,36 @@ from typing import Any
 from matplotlib.image import imsave
 
 import fair_envs
+from fair_envs.cli import build_app
 from fair_envs.core.env import base_of
 from fair_envs.core.seeds import agent_rng
 from fair_envs.evaluation.agents import agent_factory
 from fair_envs.evaluation.report import plot_reports
 
-#: the task, who plays it, and for how many decisions at most
-SCENES = {
-    "secretary/interval": ("pace", 190),
-    "pricing/cinema": ("cautious-ls", 18),
-    "knapsack/parity": ("primal-dual", 5000),
-    "biased/misleading": ("lin-ucb", 5000),
-    "game/forecasting": ("blackwell", 5000),
+#: the task, who plays it, for how many decisions at most, and with which settings
+SCENES: dict[str, tuple[str, int, dict[str, Any]]] = {
+    "secretary/interval": ("fair-rank", 13, {"n": 24, "k": 4}),
+    "pricing/cinema": ("cautious-ls", 18, {}),
+    "knapsack/parity": ("primal-dual", 5000, {}),
+    "biased/misleading": ("lin-ucb", 5000, {}),
+    "game/forecasting": ("blackwell", 5000, {}),
 }
-DEMO_AGENTS = ("first-k", "kleinberg", "gap", "poset-label", "ada-threshold", "pace", "pretrained-fair")
+#: the arguments of ``fair-envs run``
+FILMS = {
+    "secretary": "secretary/interval --agent fair-rank --set n=24 --set k=4",
+    "pricing": "pricing/linear --agent cautious-line",
+    "knapsack": "knapsack/parity --agent primal-dual --set horizon=2400",
+    "biased": "biased/misleading --agent knowledge-gradient --set horizon=600",
+    "game": "game/forecasting --agent blackwell --set horizon=240",
+    "individual-lending": "individual/lending --agent cautious-lp --set horizon=1200",
+    "individual-merit": "individual/merit --agent fair-chain --set horizon=2400",
+}
+DEMO_AGENTS = ("first-k", "kleinberg", "gap", "poset-label", "ada-threshold", "pace", "generalist-fair")
 
 
 def main(out: Path) -> None:
-    for task, (name, decisions) in SCENES.items():
-        env: Any = fair_envs.make_task(task, render_mode="rgb_array")
+    for task, (name, decisions, settings) in SCENES.items():
+        env: Any = fair_envs.make_task(task, render_mode="rgb_array", **settings)
         agent = agent_factory(name)()
         (observation, info), reward = env.reset(seed=0), 0.0
         agent.reset(base_of(env).problem, agent_rng(0))
@@ -33,6 +44,9 @@ def main(out: Path) -> None:
             if ended:
                 break
         imsave(out / f"{task.partition('/')[0]}.png", env.render())
+    for name, arguments in FILMS.items():
+        film = ["run", *arguments.split(), "--episodes", "1", "--video", str(out / f"{name}.gif")]
+        build_app()(args=film, standalone_mode=False)
     plot_reports(
         {name: fair_envs.evaluate("secretary/admissions", name, 500) for name in DEMO_AGENTS}, out / "demo.png"
     )

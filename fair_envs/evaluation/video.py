@@ -17,7 +17,7 @@ from fair_envs.evaluation.agents import AgentFactory
 from fair_envs.evaluation.runner import env_for
 from fair_envs.evaluation.tasks import Task
 
-FRAMES, SIZE, COLOURS = 12, (960, 540), 64
+FRAMES, SIZE, COLOURS = 12, (960, 540), 256
 FRAME_MILLISECONDS, LAST_MILLISECONDS = 600, 3000
 
 
@@ -57,7 +57,7 @@ def episode_frames(task: Task, make_agent: AgentFactory, seed: int) -> list[np.n
 
 def write_gif(frames: list[np.ndarray], path: Path) -> None:
     # One palette for all the frames, so that each stores only what changed.
-    strip = Image.fromarray(np.vstack(frames)).resize((SIZE[0], SIZE[1] * len(frames)), Image.Resampling.BOX)
+    strip = Image.fromarray(np.vstack(frames)).resize((SIZE[0], SIZE[1] * len(frames)), Image.Resampling.HAMMING)
     strip = strip.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     first, *rest = (strip.crop((0, top, SIZE[0], top + SIZE[1])) for top in range(0, strip.height, SIZE[1]))
     content = io.BytesIO()
