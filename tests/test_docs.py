@@ -54,11 +54,12 @@ def test_a_pages_code_runs(page, cli, tmp_path, monkeypatch):
 def test_an_envs_page_names_its_scenarios(problem):
     text = (ROOT / "docs" / "envs" / f"{problem}.md").read_text()
     assert all(f"`{problem}/{scenario}`" in text for scenario in find_room(problem).scenarios)
+    assert re.search(rf"pictures/{problem}[\w-]*\.gif", text)
 
 
-def test_every_agent_is_in_the_manual():
-    text = (ROOT / "docs" / "baselines.md").read_text() + (ROOT / "docs" / "training.md").read_text()
-    assert not [name for name in registered_agents() if f"`{name}`" not in text]
+def test_every_agent_has_a_row_among_the_baselines():
+    text = (ROOT / "docs" / "baselines.md").read_text()
+    assert not [name for name in registered_agents() if f"\n| `{name}`" not in text]
 
 
 def test_the_readmes_table_is_that_of_the_stored_results():
