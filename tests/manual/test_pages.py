@@ -9,13 +9,17 @@ from tests.browser import DESKTOP, PHONE, browser, overflows, page, serious_faul
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted(file.relative_to(DOCS).with_suffix(".html").as_posix() for file in DOCS.rglob("*.md"))
+# These have the markup of reference/scoring, and take longest to check. The slow test does check them.
+LONG_PAGES = ("reference/agents.html", "reference/problems.html", "reference/toolkit.html")
 
-CUT_OFF = """() => [...document.querySelectorAll("article :is(table, pre > code, img)")].filter(each => {
-    const scrolls = box => box && (getComputedStyle(box).overflowX == "auto" ? box : scrolls(box.parentElement));
-    const box = scrolls(each) ?? each;
-    const hidden = box == each && getComputedStyle(box).overflowX == "hidden" && box.scrollWidth > box.clientWidth;
-    return hidden || box.getBoundingClientRect().right > document.documentElement.clientWidth + 1;
-}).map(each => each.outerHTML.slice(0, 80))"""
+# Whatever passes the screen's edge must be in a box that scrolls, and that fits.
+CUT_OFF = """() => {
+    const fits = box => box.getBoundingClientRect().right <= document.documentElement.clientWidth + 1;
+    const scrolls = box =>
+        box && ((fits(box) && getComputedStyle(box).overflowX == "auto") || scrolls(box.parentElement));
+    const parts = [...document.querySelectorAll("article :is(table, code, img)")];
+    return parts.filter(each => !fits(each) && !scrolls(each)).map(each => each.outerHTML.slice(0, 80));
+}"""
 BROKEN_PICTURES = "() => [...document.images].filter(each => !each.naturalWidth).map(each => each.src)"
 
 
@@ -27,13 +31,14 @@ def test_a_page_can_be_read_on_a_desktop_and_a_phone(manual, page, name):  # noq
         page.set_viewport_size(size)
         assert not overflows(page)
         assert not page.evaluate(CUT_OFF)
-    assert not serious_faults(page)
+    if name not in LONG_PAGES:
+        assert not serious_faults(page)
 
 
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "index.html")) for name in PAGES]
 )
-def test_the_desktops_menus_are_accessible(manual, page, name):  # noqa: F811
+def test_a_page_is_accessible_with_the_desktops_menus(manual, page, name):  # noqa: F811
     page.goto((manual / name).as_uri())
     assert not serious_faults(page)
 
