@@ -20,6 +20,7 @@ from fair_envs.core.agent import Hold
 from fair_envs.core.env import base_of
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.registry import ENV_IDS
+from fair_envs.core.room import EFFORTS, VIOLATED
 from fair_envs.core.seeds import scoring_seed, seed_global_generators
 from fair_envs.evaluation.agents import AgentFactory, agent_factory, is_for, split_options, training_steps_of
 from fair_envs.evaluation.audit import audit
@@ -35,6 +36,7 @@ SETUP_SECONDS = 1800
 LOADING_SECONDS = 60
 #: an audit, or episodes played together, get the time of this many more episodes
 EXTRA_EPISODES = 10
+FALSE_ALARMS = 0.01
 MAX_REASON_LENGTH = 600
 _PACKAGES = ("gymnasium", "numpy", "numba", "scipy")
 _AGENTS_PACKAGES = ("torch", "stable_baselines3")
@@ -181,8 +183,14 @@ class _Attempt:
 
     def audit(self, make_agent: AgentFactory) -> Verdict:
         self.begin("the audit", EXTRA_EPISODES * self.part.time_limit)
-        with warnings.catch_warnings(action="ignore"):  # the finding says what could not be played
-            findings = audit(self.task, make_agent, self.part.task.seed, effort=self.part.task.effort).to_json()
+        task = self.part.task
+        # Where a quick audit finds a violation, a longer one has nothing to add.
+        efforts = ["quick", task.effort] if task.track and EFFORTS[task.effort] > EFFORTS["quick"] else [task.effort]
+        for effort in efforts:
+            with warnings.catch_warnings(action="ignore"):  # the finding says what could not be played
+                found = audit(self.task, make_agent, task.seed, effort=effort, alpha=FALSE_ALARMS / len(efforts))
+            if (findings := found.to_json())["verdict"] == VIOLATED:
+                break
         return Verdict(findings["verdict"], findings["summary"])
 
 

@@ -116,10 +116,14 @@ class Row:
         if self.audit is None:
             return None
         verdict, effort, task = self.audit.verdict, self.audit.effort, self.audit.task
-        if verdict == NOTHING_FOUND and effort in WEAK_EFFORTS:
-            verdict = "inconclusive"
         elsewhere = f" on {task}" * (task != self.result.task)
-        return f"{verdict} ({effort if effort in WEAK_EFFORTS else 'full'} audit{elsewhere})"
+        if verdict != NOTHING_FOUND:
+            return verdict + elsewhere
+        return (
+            f"inconclusive ({effort} audit{elsewhere})"
+            if effort in WEAK_EFFORTS
+            else f"{verdict} (full audit{elsewhere})"
+        )
 
     @property
     def training(self) -> str:

@@ -115,7 +115,7 @@ def test_a_weak_audit_is_no_pass_and_gives_way_to_a_full_one():
     quick = table("a", "quick", pace="no violation found", other="no violation found")
     Board("mine", [quick, table("b", "default", pace="violated")])
     assert {row.agent: row.audit_words for row in quick.rows} == {
-        "pace": "violated (full audit on b)",
+        "pace": "violated on b",
         "other": "inconclusive (quick audit)",
     }
 
