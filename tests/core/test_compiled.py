@@ -1,7 +1,10 @@
+import ast
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
 KERNEL = """
 from fair_envs.core.compiled import kernel
 @kernel
@@ -36,3 +39,16 @@ def test_with_nowhere_to_write_there_is_one_warning(tmp_path):
         (tmp_path / name).touch()
     errors = run(tmp_path, HOME=str(tmp_path / "home"), XDG_CACHE_HOME=str(tmp_path / "home"))
     assert errors.count("Compiled code cannot be kept") == 1
+
+
+def crowded_kernels(source):
+    compiled = {"kernel", "lean_kernel", "inlined"}
+    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    kernels = (each for each in functions if compiled & set(map(ast.unparse, each.decorator_list)))
+    return [each.name for each in kernels if len(each.args.args) > 8]
+
+
+def test_no_kernel_takes_more_than_eight_arguments():
+    assert crowded_kernels("@kernel\ndef planted(a, b, c, d, e, f, g, h, i): pass") == ["planted"]
+    files = [path for package in ("fair_envs", "baselines") for path in (ROOT / package).rglob("*.py")]
+    assert not [(path.name, name) for path in files for name in crowded_kernels(path.read_bytes())]
