@@ -2,6 +2,7 @@
 
 import html
 import inspect
+import re
 from typing import Any
 
 import typer
@@ -25,7 +26,9 @@ def commands() -> str:
             lines += ["| Argument or option | Meaning |", "|---|---|"]
         for parameter in command.params:
             if record := parameter.get_help_record(context):
-                lines.append(f"| `{record[0]}` | {_cell(record[1])}{' May be repeated.' * parameter.multiple} |")
+                form = re.sub(r"<.*>", lambda kind: "N" if "int" in kind[0] else "TEXT", record[0])
+                form = form if form.startswith("-") else form.split()[0]
+                lines.append(f"| `{form}` | {_cell(record[1])}{' May be repeated.' * parameter.multiple} |")
         lines.append("")
     return "\n".join(lines)
 
@@ -51,7 +54,9 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 
 
 def on_page_content(content: str, **_: Any) -> str:
-    """A table that scrolls must be reachable by keyboard."""
+    """Keep a figure with its interval and a flag with its hyphens, and let the keyboard scroll a table."""
+    content = re.sub(r"(?<=\d) ±", "&nbsp;±", content)
+    content = re.sub(r"(?<=</span>)--[\w-]+", r'<span class="flag">\g<0></span>', content)
     return content.replace("<table>", '<table tabindex="0">')
 
 

@@ -81,7 +81,7 @@ def command(
             "poset-label,constants=theory. Default: every baseline that fits."
         ),
     ] = None,
-    episodes: Annotated[int | None, typer.Option(min=1, help="Default: the problem's own.")] = None,
+    episodes: Annotated[int | None, typer.Option(min=1, help="How many. Default: the problem's own.")] = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
     enforce: options.Enforce = False,

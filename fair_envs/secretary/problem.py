@@ -69,16 +69,26 @@ class SecretaryProblem(Problem):
 class Feature(IntEnum):
     """Positions in the observation. With t earlier arrivals, u above the current one, d below, b places left:"""
 
-    ELAPSED = 0  # t / n
-    PLACES_LEFT = 1  # b / k
-    SELECTIVITY = 2  # k / n
-    PACE = 3  # r = min(1, b / (n - t))
-    ABOVE = 4  # u / max(t, 1)
-    BELOW = 5  # d / max(t, 1)
-    IS_RECORD = 6  # u == 0
-    LOG_ABOVE = 7  # ln(1 + u) / ln n
-    LOG_PACE_OVER_QUANTILE = 8  # clip(ln(r / q) / 3, -1, 1), where q = (u + 1) / (u + d + 2)
-    REJECTED_ABOVE = 9  # as ABOVE and BELOW, counting rejected arrivals only
+    #: t / n
+    ELAPSED = 0
+    #: b / k
+    PLACES_LEFT = 1
+    #: k / n
+    SELECTIVITY = 2
+    #: r = min(1, b / (n - t))
+    PACE = 3
+    #: u / max(t, 1)
+    ABOVE = 4
+    #: d / max(t, 1)
+    BELOW = 5
+    #: u == 0
+    IS_RECORD = 6
+    #: ln(1 + u) / ln n
+    LOG_ABOVE = 7
+    #: clip(ln(r / q) / 3, -1, 1), where q = (u + 1) / (u + d + 2)
+    LOG_PACE_OVER_QUANTILE = 8
+    #: as ABOVE and BELOW, counting rejected arrivals only
+    REJECTED_ABOVE = 9
     REJECTED_BELOW = 10
 
 
