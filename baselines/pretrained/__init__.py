@@ -48,7 +48,7 @@ class Pretrained(ShippedPolicy):
 
 
 class PretrainedFair:
-    """A trained secretary policy that is ordinally fair by construction."""
+    """A trained secretary policy that is ordinally fair by construction. ``training_seed`` (0, 1 or 2) picks a run."""
 
     problems = ("secretary",)
     needs = ("comparisons",)
