@@ -39,7 +39,7 @@ plugins:
           paths: [.]
           options:
             extensions: [griffe_sphinx]  # reads the "#:" comments on fields
-            filters: public
+            filters: ["!^_"]
             heading_level: 2
             members_order: source
             merge_init_into_class: true

@@ -29,7 +29,7 @@ class Agent(Protocol):
 
     - ``needs``: what it wants revealed, such as ``("group",)``;
     - ``interface``: ``"epochs"`` picks pricing's id for RL;
-    - ``problems``: the rooms it is made for, such as ``("secretary",)``;
+    - ``problems``: those that it is made for, such as ``("secretary",)``;
     - ``settings``: env arguments that change only what it observes, such as ``{"observation": "full"}``;
     - ``training_steps`` and ``trained_on``: its training budget, and the tasks that it was trained on.
     """
