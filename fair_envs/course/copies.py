@@ -2,11 +2,10 @@
 
 import inspect
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from fair_envs.core.errors import InputError
 from fair_envs.core.seeds import global_generators_kept, scoring_seed
 from fair_envs.course.marks import Grade
 from fair_envs.course.phrases import phrases_in, phrases_of
@@ -35,8 +34,8 @@ def flag_copies(grades: Sequence[Grade], submissions: Sequence[Submission], rubr
     own = {at: grade.phrases - given for at, grade in work.items()}
     near: dict[int, list[str]] = {at: [] for at in work}
     same: dict[int, list[str]] = {at: [] for at in work}
-    for name, make in _baselines(rubric) if work else ():
-        source = phrases_of(inspect.getsource(type(make()))) - given
+    for name, make, code in _baselines(rubric) if work else ():
+        source = phrases_of(code) - given
         for at in work:
             near[at] += [f"the baseline {name}"] * _holds(own[at], source)
         for at in _play_as(make, work, rubric, 0, seed):
@@ -67,13 +66,14 @@ def _flag(words: str, names: list[str] | None) -> list[str]:
     return [f"{words} {', '.join(names[:MOST_NAMED])}{more}"]
 
 
-def _baselines(rubric: Rubric) -> Iterator[tuple[str, AgentFactory]]:
-    task = rubric.parts[0].played
+def _baselines(rubric: Rubric) -> list[tuple[str, AgentFactory, str]]:
+    """Each registered agent for the problem, with its class's code."""
+    task, found = rubric.parts[0].played, []
     for name in agents_for(task.problem):
-        with suppress(InputError):
+        with suppress(Exception):  # another package's agent must not cost the teacher a finished run
             make = agent_factory(name, task)
-            if inspect.getsourcefile(type(make())):
-                yield name, make
+            found.append((name, make, inspect.getsource(type(make()))))
+    return found
 
 
 def _play_as(make: AgentFactory, work: dict[int, Grade], rubric: Rubric, part: int, seed: int) -> set[int]:

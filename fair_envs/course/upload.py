@@ -124,4 +124,6 @@ def write_upload(
     scale = f"out of {column.points or 100:g}" if points is None else f"out of {points:g}, plus written_answers"
     others = len(roster.people) - filled
     left = f" The cells of the other {others} are as they were." * bool(others)
-    return f"Upload {path} to {column.platform}: {column.title!r} has {filled} marks, {scale}.{left}"
+    return (
+        f"Upload {path} to {column.platform}: {column.title!r} has {filled} mark{'s' * (filled != 1)}, {scale}.{left}"
+    )

@@ -150,6 +150,11 @@ def test_moodles_gradebook_cannot_tell_namesakes_apart(on_paper):
     assert filled(cells(MOODLE_GRADEBOOK), "marks-moodle.csv", 6) == ["-", "-", "90.00"]
     assert "ambiguous" in rows["Ann Smith (301)"]["flags"]
     assert (rows["Ann Smith"]["score"], rows["Ann Smith"]["flags"]) == ("", "ambiguous")
+    # The teacher settles it, in the second Ann's row.
+    before, _, after = Path("marks.csv").read_text("utf-8").rpartition('"Ann Smith",""')
+    Path("marks.csv").write_text(f'{before}"Ann Smith",70{after}', "utf-8")
+    on_paper(MOODLE_FILES, roster(MOODLE_GRADEBOOK))
+    assert filled(cells(MOODLE_GRADEBOOK), "marks-moodle.csv", 6) == ["-", "70.00", "90.00"]
 
 
 @pytest.mark.parametrize("receipts", [True, False])
