@@ -112,8 +112,9 @@ def write_upload(
     wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = "utf-16" if wide else "utf-8-sig" if start == codecs.BOM_UTF8 else "utf-8"
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if column.platform == "Blackboard" else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=roster.separator or ",", quoting=quoting).writerows([header, *rows])
+    quoted = column.platform == "Blackboard"
+    writer = csv.writer(text, delimiter=roster.separator or ",", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
+    writer.writerows([header, *rows])
     suffix = roster.path.suffix if roster.separator == "\t" else ".csv"
     path = gradebook.with_name(f"{gradebook.stem}-{column.platform.lower()}{suffix}")
     write_keeping_backup(path, text.getvalue().encode(encoding))
