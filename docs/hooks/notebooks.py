@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from fair_envs.course.handout import notebook_of
+from fair_envs.course.notebooks import notebook_of
 
 TUTORIALS = Path(__file__).parents[1] / "tutorials"
 PAGES = (TUTORIALS / "write-an-agent.md", TUTORIALS / "train-an-agent.md")
