@@ -63,5 +63,5 @@ def test_every_agent_has_a_row_among_the_baselines():
 
 
 def test_the_readmes_table_is_that_of_the_stored_results():
-    (board,) = read_boards([ROOT / "benchmarks" / "results"])
-    assert markdown_table(headline(board)).strip() in (ROOT / "README.md").read_text()
+    (board,) = read_boards([ROOT / "benchmarks" / "results" / "v2"])
+    assert markdown_table(headline(board, "core")).strip() in (ROOT / "README.md").read_text()

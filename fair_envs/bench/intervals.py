@@ -36,10 +36,13 @@ def mean_interval(values: np.ndarray) -> Estimate:
 
 
 def paired_interval(first: np.ndarray, second: np.ndarray, confidence: float = CONFIDENCE) -> Estimate:
-    """Of ``first``'s mean less ``second``'s. Their episodes are the same, and their training runs independent."""
+    """Of ``first``'s mean less ``second``'s. Their episodes are the same, and their training runs independent.
+
+    ``confidence`` is for the episodes. The runs keep the usual one: with three, a corrected multiplier passes 30.
+    """
     differences = first.mean(axis=0) - second.mean(axis=0)
-    parts = (differences, first.mean(axis=1), second.mean(axis=1))
-    return around(float(differences.mean()), math.sqrt(sum(squared_margin(each, confidence) for each in parts)))
+    training = squared_margin(first.mean(axis=1)) + squared_margin(second.mean(axis=1))
+    return around(float(differences.mean()), math.sqrt(squared_margin(differences, confidence) + training))
 
 
 def unpaired_interval(first: np.ndarray, second: np.ndarray, confidence: float = CONFIDENCE) -> Estimate:

@@ -39,8 +39,9 @@ def lead_of(table: TaskTable) -> str:
     """Whether the best ranked agent's lead is significant."""
     if len(table.ranked) < 2:
         return "no rival"
-    rivals = ", ".join(row.agent for row in table.ranked[0].not_clear_of)
-    return f"tied with {rivals}" if rivals else "clear"
+    rivals = [row.agent for row in table.ranked[0].not_clear_of]
+    named = " and ".join(rivals) if len(rivals) < 3 else f"{rivals[0]} and {len(rivals) - 1} more"
+    return f"tied with {named}" if rivals else "clear"
 
 
 def headline(board: Board, track: str) -> Grid:
