@@ -7,6 +7,7 @@ array of its own, as ``arms[row, arm]``. Pass a lone record as an array of one, 
 from typing import Any
 
 import numpy as np
+from numba import config
 
 #: in a kernel: one element of a structured array, and the array
 Record = Any
@@ -16,7 +17,9 @@ Records = np.ndarray
 def record(base: np.dtype[Any] | None = None, /, **fields: Any) -> np.dtype[Any]:
     """A dtype with ``base``'s fields and these, each given a type such as ``float`` or another record."""
     inherited = [] if base is None else [(name, base[name]) for name in base.names or ()]
-    return np.dtype([*inherited, *fields.items()], align=True)
+    plain = np.dtype([*inherited, *fields.items()], align=True)
+    # Under NUMBA_DISABLE_JIT, as for debugging, it is NumPy that must read the fields as attributes.
+    return np.dtype((np.record, plain)) if config.DISABLE_JIT else plain  # type: ignore[attr-defined]
 
 
 #: the state of an SFC64 generator

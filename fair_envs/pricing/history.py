@@ -45,7 +45,7 @@ class History:
 
 def read_history(data: Any, columns: Any, where: Any) -> History:
     """A repeated ``price`` is one column per segment, paired in order with the ``quantity`` columns."""
-    apart = {}
+    apart: dict[str, Any] = {}
     for role, names in columns.items() if isinstance(columns, Mapping) else ():
         role = one_of("role", fold(str(role)), ROLES)
         repeated = role != "segment" and isinstance(names, list | tuple) and len(names) > 1

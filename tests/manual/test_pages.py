@@ -9,8 +9,8 @@ from tests.browser import DESKTOP, PHONE, browser, overflows, page, serious_faul
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted(file.relative_to(DOCS).with_suffix(".html").as_posix() for file in DOCS.rglob("*.md"))
-# These have the markup of reference/scoring, and take longest to check. The slow test does check them.
-LONG_PAGES = ("reference/agents.html", "reference/problems.html", "reference/toolkit.html")
+# One of each kind. The accessibility check takes seconds a page, so the rest are slow tests.
+SAMPLE = ("index.html", "envs/pricing.html", "reference/commands.html")
 
 # Whatever passes the screen's edge must be in a box that scrolls, and that fits.
 CUT_OFF = """() => {
@@ -31,14 +31,14 @@ def test_a_page_can_be_read_on_a_desktop_and_a_phone(manual, page, name):  # noq
         page.set_viewport_size(size)
         assert not overflows(page)
         assert not page.evaluate(CUT_OFF)
-    if name not in LONG_PAGES:
-        assert not serious_faults(page)
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "index.html")) for name in PAGES]
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in SAMPLE)) for name in PAGES]
 )
-def test_a_page_is_accessible_with_the_desktops_menus(manual, page, name):  # noqa: F811
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_page_is_accessible(manual, page, name, size):  # noqa: F811
+    page.set_viewport_size(size)
     page.goto((manual / name).as_uri())
     assert not serious_faults(page)
 
