@@ -9,11 +9,12 @@ from typing import Any
 from msgspec import to_builtins
 
 from fair_envs.bench.engine import Engine, Unfit
-from fair_envs.bench.entrants import Entrant
+from fair_envs.bench.entrants import Entrant, is_shipped
 from fair_envs.bench.jobs import Job
 from fair_envs.bench.results import Result
 from fair_envs.bench.suite import SuiteTask, mislabelled
 from fair_envs.core.errors import InputError
+from fair_envs.core.room import NOTHING_FOUND, WEAK_EFFORTS
 
 #: Another CPU may round the last bits differently.
 TOLERANCE = 1e-9
@@ -46,6 +47,12 @@ def compare(stored: Result, replayed: Result | Unfit) -> str | None:
     if stored.failure is not None:
         return "it is stored as failed, and the replay succeeds"
     old, new = (_checked_part(result) for result in (stored, replayed))
+    for run in old["runs"] if stored.format == 1 else ():
+        # Neither is a claim: a weak audit that found nothing, and the budget of a policy that did not state it then.
+        if run["audit"] == NOTHING_FOUND and stored.definition["effort"] in WEAK_EFFORTS:
+            del run["audit"]
+        if run["training_steps"] is None and is_shipped(stored.source.agent):
+            del run["training_steps"]
     for key in old:
         rounded = key == "curve" or (key == "runs" and stored.format > 1)
         if difference := first_difference(old[key], new.get(key), key, ROUNDED_TOLERANCE if rounded else TOLERANCE):

@@ -19,6 +19,8 @@ VIOLATED, NOTHING_FOUND = "violated", "no violation found"
 
 #: how many of the agent's decisions an audit may take
 EFFORTS = {"glance": 20_000, "quick": 100_000, "default": 1_600_000, "thorough": 40_000_000}
+#: These stop short of the posets of five, on which some plausible rules first fail. Finding nothing is inconclusive.
+WEAK_EFFORTS = ("glance", "quick")
 
 
 class Findings(Protocol):

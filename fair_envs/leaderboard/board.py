@@ -7,10 +7,10 @@ from itertools import count
 from fair_envs.bench.entrants import Entrant, is_shipped
 from fair_envs.bench.intervals import corrected, unpaired_interval
 from fair_envs.bench.suite import CORE, TRACKS, SuiteTask, official_form, official_suite, split_label
-from fair_envs.core.room import VIOLATED
+from fair_envs.core.room import VIOLATED, WEAK_EFFORTS
 from fair_envs.evaluation.official import OFFICIAL_SUITES
 from fair_envs.leaderboard.overall import Overall, overall
-from fair_envs.leaderboard.standings import WEAK_EFFORTS, Audit, TaskTable
+from fair_envs.leaderboard.standings import Audit, TaskTable
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from itertools import combinations
 from fair_envs.bench.intervals import corrected, paired_interval
 from fair_envs.bench.results import NOT_AUDITED, Result, Verdict
 from fair_envs.bench.suite import BLIND, CONSTRAINED, CORE, RANDOM, TRANSFER
-from fair_envs.core.room import NOTHING_FOUND, VIOLATED
+from fair_envs.core.room import NOTHING_FOUND, VIOLATED, WEAK_EFFORTS
 from fair_envs.core.scores import Estimate
 from fair_envs.leaderboard.scores import Scale, mean_score
 
@@ -22,8 +22,6 @@ RANKED, SHOWN_MORE, MEMORISED, NO_TRANSFER, BROKE, FAILED = TIERS = (
     "broke a constraint",
     "failed",
 )
-#: audits that stop short of trying every poset of five candidates
-WEAK_EFFORTS = ("glance", "quick")
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from fair_envs.core.room import NOTHING_FOUND, VIOLATED
+from fair_envs.core.room import NOTHING_FOUND, VIOLATED, WEAK_EFFORTS
 from fair_envs.secretary.audit.probes import Probe
 from fair_envs.secretary.audit.shapes import MAX_TINY
 
 MONOTONICITY, PARITY = "monotonicity", "order parity"
 _SHOWN = 3
-#: These stop short of the posets of five, on which some plausible rules first fail.
-WEAK_EFFORTS = ("glance", "quick")
 
 
 @dataclass(frozen=True, eq=False)
