@@ -88,7 +88,7 @@ def markdown(boards: Sequence[Board]) -> str:
 def latex(boards: Sequence[Board]) -> str:
     """Words wrap, in columns that share the width which the numbers leave."""
     lines = [r"% Needs \usepackage{booktabs}.", f"% {LEGEND.replace('±', '+/-')}"]
-    for grid in (grid for board in boards for grid in grids(board)):
+    for number, grid in enumerate((grid for board in boards for grid in grids(board)), 1):
         widths = [max(map(len, column)) for column in zip(grid.header, *grid.rows, strict=True)]
         wraps = [name in _WORDS for name in grid.header]
         weights = [min(24, max(16, width)) * wrap for width, wrap in zip(widths, wraps, strict=True)]
@@ -108,6 +108,7 @@ def latex(boards: Sequence[Board]) -> str:
         ]
         lines += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", header, r"\midrule", *rows]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        lines += [r"\clearpage"] * (number % 16 == 0)  # LaTeX can hold back only so many tables
     return "\n".join(lines) + "\n"
 
 
