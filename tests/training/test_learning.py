@@ -61,8 +61,9 @@ def test_the_default_budget_finishes_many_episodes(task):
     assert recipe.envs * (recipe.steps // recipe.envs // decisions) >= 100
 
 
+# On court-paper enforcement allows one action alone, so every policy scores as random does.
 @pytest.mark.slow
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task != "knapsack/court-paper"])
 def test_the_default_budget_improves_on_random(task):
     policy = Trainer(task).train()
     assert len(policy.record.curve) >= 5
