@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -87,7 +87,9 @@ class Batch(ABC):
         self.infos: dict[str, np.ndarray] = {"cost": self.episodes["cost"], "costs": np.zeros((size, constraints))}
 
     def __getstate__(self) -> dict[str, Any]:
-        return with_views_tied(vars(self))
+        """Without cached properties, such as bound kernels, which the copy makes anew on its own arrays."""
+        cached = [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]
+        return with_views_tied({name: value for name, value in vars(self).items() if name not in cached})
 
     def seed(self, row: int, rng: np.random.Generator) -> None:
         self.keys[row], self.numbers[row] = rng.integers(2**64, dtype=np.uint64), -1

@@ -73,7 +73,7 @@ def inlined(function: Function) -> Function:
 def bind(call: partial[None]) -> Callable[[], None]:
     """``partial(kernel, *arrays)``, several times as quick to call, since the arguments' types are read only once.
 
-    It cannot be copied or pickled: keep it in a ``cached_property``, and drop that in ``__getstate__``.
+    It cannot be copied or pickled: keep it in a ``cached_property``, which a ``Batch``'s copy leaves out.
     """
     compiled: Any = call.func
     if config.DISABLE_JIT:  # type: ignore[attr-defined]

@@ -128,9 +128,6 @@ class GameBatch(Batch):
         arrays = self.episodes, self.cells, self.plays, self.terms, self.blocks, self.planes, self.full_observations
         return bind(partial(dynamics.step, self.actions, *arrays))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_step"}
-
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
         # A copy cuts a view of a plain array loose.

@@ -79,9 +79,6 @@ class _IndividualBatch(Batch):
     def _step(self) -> Callable[[], None]:
         return bind(self._transition())
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_step"}
-
     def advance(self) -> None:
         self._step()
 

@@ -133,9 +133,6 @@ class KnapsackBatch(Batch):
         kernel = dynamics.arrive_at_court if self.scenario.family == COURT else dynamics.arrive_on_line
         return bind(partial(kernel, *state))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name not in ("_play", "_arrive")}
-
     def problem(self, row: int) -> KnapsackProblem:
         instance, table = self.laws.instances[row], self.tables[row * self.laws.varies].copy()
         maps = features.court_maps() if self.scenario.court_features else features.feature_maps(instance)

@@ -192,10 +192,6 @@ class PricingBatch(Batch):
         sell = bind(partial(lanes.sell, self.discounts, self.episodes, self.segments, np.zeros(1, lanes.LANES)))
         return lambda: sell() or play()
 
-    def __getstate__(self) -> dict[str, Any]:
-        bound = [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]
-        return {name: value for name, value in super().__getstate__().items() if name not in bound}
-
     def mean_demand(self, row: int, discounts: np.ndarray) -> np.ndarray:
         curves, instance = self.segments["curve"][row], self.instances[row]
         demand = mean_demands(curves, discounts)

@@ -193,9 +193,6 @@ class SecretaryBatch(Batch):
             calls.append(partial(observing.remember, episodes, state.candidates, signs, out))
         return [bind(call) for call in calls + self._presenting(np.arange(self.size))]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_step"}
-
     def _presenting(self, rows: np.ndarray) -> list[partial[None]]:
         """The kernels that say who the current candidate is, and whether it may be taken."""
         state, calls = self.state, []
