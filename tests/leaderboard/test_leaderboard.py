@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from fair_envs.cli import main
 from fair_envs.leaderboard.gathering import read_boards
@@ -100,11 +101,12 @@ def test_sorting(board):
 def test_filters_live_in_the_address_and_survive_going_back(board):
     board.select_option("#problem", "pricing")
     board.fill("#agent", "lgd")
-    assert board.url.endswith("?problem=pricing&agent=lgd")
+    board.wait_for_url(re.compile(r"\?problem=pricing&agent=lgd$"))  # the browser hears of it after the page does
     board.goto("about:blank")
     for move in (board.go_back, board.reload):
         move()
-        assert shown(task(board, "selling")) == ["c2-lgd"] and not task(board, "hiring").is_visible()
+        expect(task(board, "hiring")).to_be_hidden()
+        assert shown(task(board, "selling")) == ["c2-lgd"]
 
 
 def test_it_works_by_keyboard(board):
