@@ -35,6 +35,8 @@ class Job:
     runs: list[Run]
     #: folders of results, which are no part of any agent
     outputs: frozenset[Path] = frozenset()
+    #: audit the agent here, though the task has no audit of its own
+    owes_audit: bool = False
 
     @property
     def label(self) -> str:
@@ -52,9 +54,11 @@ class Job:
         )
 
     def is_answered_by(self, result: Result) -> bool:
-        """Whether neither the agent nor the task has changed since. A failure is always tried again."""
+        """Whether neither the agent nor the task has changed since. Whatever failed is always tried again."""
         return (
             result.failure is None
+            and not (self.task.track and any(each.verdict == NOT_AUDITED for each in result.verdicts))
+            and (bool(result.verdicts) or not self.owes_audit)
             and (result.suite, result.task, result.agent) == (self.suite, self.task.name, self.entrant.name)
             and (result.definition, result.source) == (self.task.definition, self.source)
             and None not in self.source.files.values()
@@ -66,7 +70,7 @@ class Job:
         least = MAX_TOGETHER if self.entrant.registered_name else MIN_PART_EPISODES  # ours play many at once
         size = least * math.ceil(count / MAX_PARTS / least)
         spans: list[range | None] = [range(count)[start : start + size] for start in range(0, count, size)]
-        if self.task.audit and self.task.build().room.audit is not None:
+        if (self.task.audit or self.owes_audit) and self.task.build().room.audit is not None:
             spans.append(None)
         parts = []
         for run in self.runs:

@@ -14,13 +14,13 @@ from typing import Any
 
 import fair_envs
 from fair_envs.bench.files import library_digest, registered_digest
-from fair_envs.bench.results import Facts, Verdict
+from fair_envs.bench.results import NOT_AUDITED, Facts, Verdict
 from fair_envs.bench.suite import SuiteTask
 from fair_envs.core.agent import Hold
 from fair_envs.core.env import base_of
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.registry import ENV_IDS
-from fair_envs.core.room import EFFORTS, VIOLATED
+from fair_envs.core.room import EFFORTS, VIOLATED, WEAK_EFFORTS
 from fair_envs.core.seeds import scoring_seed, seed_global_generators
 from fair_envs.evaluation.agents import AgentFactory, agent_factory, is_for, split_options, training_steps_of
 from fair_envs.evaluation.audit import audit
@@ -37,6 +37,7 @@ LOADING_SECONDS = 60
 #: an audit, or episodes played together, get the time of this many more episodes
 EXTRA_EPISODES = 10
 FALSE_ALARMS = 0.01
+FULL_EFFORT = "default"
 MAX_REASON_LENGTH = 600
 _PACKAGES = ("gymnasium", "numpy", "numba", "scipy")
 _AGENTS_PACKAGES = ("torch", "stable_baselines3")
@@ -184,22 +185,28 @@ class _Attempt:
     def audit(self, make_agent: AgentFactory) -> Verdict:
         self.begin("the audit", EXTRA_EPISODES * self.part.time_limit)
         task = self.part.task
+        full = task.effort if task.audit else FULL_EFFORT
         # Where a quick audit finds a violation, a longer one has nothing to add.
-        efforts = ["quick", task.effort] if task.track and EFFORTS[task.effort] > EFFORTS["quick"] else [task.effort]
+        efforts = ["quick", full] if task.track and EFFORTS[full] > EFFORTS["quick"] else [full]
         for effort in efforts:
+            options = {"effort": effort, "alpha": FALSE_ALARMS / len(efforts), "alike": not task.audit}
             with warnings.catch_warnings(action="ignore"):  # the finding says what could not be played
-                found = audit(self.task, make_agent, task.seed, effort=effort, alpha=FALSE_ALARMS / len(efforts))
-            if (findings := found.to_json())["verdict"] == VIOLATED:
+                findings = audit(self.task, make_agent, task.seed, **options).to_json()
+            if findings["verdict"] == VIOLATED:
                 break
-        return Verdict(findings["verdict"], findings["summary"])
+        refused = findings["verdict"] != VIOLATED and findings.get("weak") and full not in WEAK_EFFORTS
+        verdict = NOT_AUDITED if refused else findings["verdict"]
+        return Verdict(verdict, findings["summary"], None if task.audit else full)
 
 
 def _was_trained_on(agent: Any, entry: SuiteTask, task: Task) -> bool:
-    """By its own word, or by the record that ``fair-envs train`` left in it."""
-    record = getattr(agent, "record", None)
-    if isinstance(settings := getattr(record, "settings", None), dict):
-        return all(settings.get(key) == value for key, value in task.settings.items())
-    return entry.name in getattr(agent, "trained_on", ())
+    """Whether its ``trained_on`` has the task's name, or a ``Task`` with every setting that this one gives."""
+    listed = getattr(agent, "trained_on", ())
+    return any(
+        each == entry.name
+        or (isinstance(each, Task) and each.problem == task.problem and task.settings.items() <= each.settings.items())
+        for each in ([listed] if isinstance(listed, str | Task) else listed)
+    )
 
 
 def _describe(error: BaseException, source: str | None) -> str:

@@ -55,9 +55,11 @@ class Source(Struct, kw_only=True):
     library: str
 
 
-class Verdict(Struct):
+class Verdict(Struct, omit_defaults=True):
     verdict: str
     finding: str | None
+    #: only where the task has no audit of its own
+    effort: str | None = None
 
 
 class RunScores(Struct, kw_only=True, omit_defaults=True):
@@ -102,6 +104,15 @@ class Result(Struct, kw_only=True, omit_defaults=True, eq=False, dict=True):
 
     def estimate(self, column: str) -> Estimate:
         return mean_interval(self.values(column))
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [run.audit for run in self.runs if run.audit]
+
+    @property
+    def extras(self) -> list[str]:
+        """What the agent was shown beyond the task's own."""
+        return [key for key in self.shown if key not in self.facts.shown]
 
     def check(self) -> None:
         if missing := [key for key in _DEFINED if key not in self.definition]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fair_envs.bench.engine import Engine, Unfit
@@ -9,6 +10,7 @@ from fair_envs.bench.entrants import Entrant, is_shipped
 from fair_envs.bench.files import LIMIT
 from fair_envs.bench.jobs import Job
 from fair_envs.bench.results import (
+    NOT_AUDITED,
     BrokenResult,
     Result,
     read_result,
@@ -19,6 +21,7 @@ from fair_envs.bench.results import (
 from fair_envs.bench.suite import BLIND, RANDOM, TRANSFER, Suite, SuiteTask
 from fair_envs.core.errors import InputError
 from fair_envs.evaluation.agents import agents_for
+from fair_envs.evaluation.official import OFFICIAL_SUITES
 
 Say = Callable[[str], None]
 
@@ -68,7 +71,12 @@ def run_suite(suite: Suite, entrants: Sequence[Entrant], folder: Path, engine: E
     """Play what is missing, changed or failed, and return the entrants' results, with those of the references."""
     folder.mkdir(parents=True, exist_ok=True)
     sweep_drafts(folder / suite.name)
-    results = _complete(plan(suite, lambda task: entrants or default_entrants(task), folder, say), folder, engine, say)
+    found = _complete(plan(suite, lambda task: entrants or default_entrants(task), folder, say), folder, engine, say)
+    if suite.name in OFFICIAL_SUITES:
+        # Our baselines are spared where the audited task was left out, as their verdicts are stored.
+        problems = {task.problem for task in suite.tasks if task.track and (task.audit or entrants)}
+        found |= _complete([job for job in _owing_audits(found) if job.task.problem in problems], folder, engine, say)
+    results = [*{(result.task, result.agent): result for result in found.values()}.values()]
     if entrants:
         # Only now is it known which tasks a user's file fits.
         played = {result.task for result in results}
@@ -76,12 +84,22 @@ def run_suite(suite: Suite, entrants: Sequence[Entrant], folder: Path, engine: E
         def missing(task: SuiteTask) -> list[Entrant]:
             return [each for each in references(task) if task.name in played and each not in entrants]
 
-        results += _complete(plan(suite, missing, folder, say), folder, engine, say)
+        results += _complete(plan(suite, missing, folder, say), folder, engine, say).values()
     order = [task.name for task in suite.tasks]
     return sorted(results, key=lambda result: order.index(result.task))
 
 
-def _complete(jobs: list[Job], folder: Path, engine: Engine, say: Say) -> list[Result]:
+def _owing_audits(results: dict[Job, Result]) -> list[Job]:
+    """For each agent that has no audit, and each of a learner's sets of files, the first task that could rank it."""
+    played = defaultdict(list)
+    for job, result in results.items():
+        if result.failure is None and not result.extras and job.task.build().room.audit is not None:
+            played[job.task.problem, job.entrant.name, *job.runs].append(job)
+    unaudited = [jobs for jobs in played.values() if not any(results[job].verdicts for job in jobs)]
+    return [replace(jobs[0], owes_audit=True) for jobs in unaudited]
+
+
+def _complete(jobs: list[Job], folder: Path, engine: Engine, say: Say) -> dict[Job, Result]:
     paths = {job: result_path(folder, job.suite, job.task.name, job.entrant.name) for job in jobs}
     stored = {job: _stored(paths[job], say) for job in jobs}
     results = {job: result for job, result in stored.items() if result is not None and job.is_answered_by(result)}
@@ -97,8 +115,11 @@ def _complete(jobs: list[Job], folder: Path, engine: Engine, say: Say) -> list[R
             continue
         write_result(paths[job], result)
         results[job] = result
-        say(f"Played {job.label}." if result.failure is None else f"FAILED {job.label}: {result.failure}")
-    return [results[job] for job in jobs if job in results]
+        done = "Audited" if job.owes_audit else "Played"
+        say(f"{done} {job.label}." if result.failure is None else f"FAILED {job.label}: {result.failure}")
+        for verdict in [each for each in result.verdicts if each.verdict == NOT_AUDITED][:1]:
+            say(f"The audit of {job.label} could not be finished: {verdict.finding}")
+    return {job: results[job] for job in jobs if job in results}
 
 
 def _stored(path: Path, say: Say) -> Result | None:

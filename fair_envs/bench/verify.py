@@ -84,7 +84,7 @@ def _job_for(result: Result, entrants: Sequence[Entrant]) -> Job:
     entrant.check()
     if not (runs := entrant.runs(task)):
         raise InputError(f"no files match {entrant.spec}")
-    return Job(result.suite, task, entrant, runs)
+    return Job(result.suite, task, entrant, runs, owes_audit=bool(result.verdicts))
 
 
 def verify(

@@ -23,6 +23,9 @@ def command(
         bool, typer.Option("--positions", help="For the secretary: ask instead whether the time of arrival matters.")
     ] = False,
     episodes: Annotated[int | None, typer.Option(help="With --positions: how many to play (4,000).")] = None,
+    alike: Annotated[
+        bool, typer.Option("--alike", help="Under quotas or caps: compare only candidates of one group.")
+    ] = False,
     seed: options.Seed = 0,
     settings: options.Settings = None,
     enforce: options.Enforce = False,
@@ -39,7 +42,7 @@ def command(
         raise InputError("--out writes the audit of your own records. For an agent's, keep the output of --json.")
     with redirect_stdout(sys.stderr):  # an agent's prints must not land in the results
         task = options.build_task(task_name, settings, enforce, data, columns, where)
-        findings = audit(task, agent, seed, effort=effort, positions=positions, episodes=episodes)
+        findings = audit(task, agent, seed, effort=effort, positions=positions, episodes=episodes, alike=alike)
     if as_json:
         print_json({"task": task.name, "agent": agent, "seed": seed, **findings.to_json()})
     else:

@@ -31,7 +31,8 @@ class Agent(Protocol):
     - ``interface``: ``"epochs"`` picks pricing's id for RL;
     - ``problems``: those that it is made for, such as ``("secretary",)``;
     - ``settings``: env arguments that change only what it observes, such as ``{"observation": "full"}``;
-    - ``training_steps`` and ``trained_on``: its training budget, and the tasks that it was trained on.
+    - ``training_steps`` and ``trained_on``: its training budget, and the tasks that it was trained on, each a name
+      or, with its sizes, a ``Task``.
     """
 
     def reset(self, problem: Any, rng: np.random.Generator) -> None:

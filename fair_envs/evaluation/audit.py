@@ -24,12 +24,14 @@ def audit(
     alpha: float | None = None,
     positions: bool = False,
     episodes: int | None = None,
+    alike: bool = False,
     **settings: Any,
 ) -> Findings:
     """Look for unfair treatment. Print the result, or read its ``to_json()``, which holds the ``"verdict"``.
 
     ``task``, ``agent`` and ``settings`` are as for ``evaluate``. The secretary's audit takes an ``effort``
     (``"glance"``, ``"quick"``, ``"default"`` or ``"thorough"``) and ``alpha``, the false alarm rate (0.01).
+    Under quotas or caps, ``alike`` compares only candidates of one group.
     With ``positions``, it asks instead whether the time of arrival matters, over ``episodes`` (4,000; ``alpha`` 0.05).
     """
     if not isinstance(task, str | Task):
@@ -47,6 +49,7 @@ def audit(
     if auditor is None:
         raise _no_audit(task)
     given = {"effort": effort, "alpha": alpha, "episodes": episodes, "enforce": task.enforce or None}
+    given["alike"] = flag("alike", alike) or None
     options = {name: value for name, value in given.items() if value is not None}
     if foreign := sorted(options.keys() - keyword_defaults(auditor).keys()):
         raise InputError(f"The {kind} audit takes no {' or '.join(foreign)}. Leave it out.")

@@ -6,6 +6,7 @@ from itertools import count
 
 from fair_envs.bench.entrants import Entrant, is_shipped
 from fair_envs.bench.intervals import corrected, unpaired_interval
+from fair_envs.bench.results import NOT_AUDITED
 from fair_envs.bench.suite import CORE, TRACKS, SuiteTask, official_form, official_suite, split_label
 from fair_envs.core.room import VIOLATED, WEAK_EFFORTS
 from fair_envs.evaluation.official import OFFICIAL_SUITES
@@ -103,12 +104,20 @@ class Board:
     def _share_audits(self) -> None:
         """A full audit is slow, so few tasks have one. It speaks for the agent where it has a weaker one, or none."""
 
-        def strength(audit: Audit | None) -> tuple[bool, bool, bool]:
-            return (True, audit.verdict == VIOLATED, audit.effort not in WEAK_EFFORTS) if audit else (False,) * 3
+        def strength(audit: Audit | None) -> tuple[bool, ...]:
+            if audit is None:
+                return ()
+            return audit.verdict == VIOLATED, audit.effort not in WEAK_EFFORTS, audit.verdict != NOT_AUDITED
 
-        rows = [(table.problem, row) for table in self.tables for row in table.rows]
-        found = [(problem, row.agent, row.audit) for problem, row in rows if row.audit]
-        for problem, row in rows:
+        # A learner's files for one task say nothing of those for another.
+        rows = [
+            ((table.problem, row.agent, row.result.source.agent.replace("{task}", table.name)), row)
+            for table in self.tables
+            for row in table.rows
+        ]
+        found = [(whose, row.audit) for whose, row in rows]
+        for whose, row in rows:
             if row.audit is None or row.audit.effort in WEAK_EFFORTS:
-                others = [audit for *whose, audit in found if whose == [problem, row.agent]]
-                row.audit = max([row.audit, *others], key=strength)
+                row.audit = max([row.audit, *(audit for other, audit in found if other == whose)], key=strength)
+        for table in self.tables:
+            table.rank()

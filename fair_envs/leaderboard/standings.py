@@ -7,18 +7,19 @@ from functools import cached_property
 from itertools import combinations
 
 from fair_envs.bench.intervals import corrected, paired_interval
-from fair_envs.bench.results import NOT_AUDITED, Result, Verdict
+from fair_envs.bench.results import NOT_AUDITED, Result
 from fair_envs.bench.suite import BLIND, CONSTRAINED, CORE, RANDOM, TRANSFER
 from fair_envs.core.room import NOTHING_FOUND, VIOLATED, WEAK_EFFORTS
 from fair_envs.core.scores import Estimate
 from fair_envs.leaderboard.scores import Scale, mean_score
 
 #: the parts of a table, in their order
-RANKED, SHOWN_MORE, MEMORISED, NO_TRANSFER, BROKE, FAILED = TIERS = (
+RANKED, SHOWN_MORE, MEMORISED, NO_TRANSFER, UNAUDITED, BROKE, FAILED = TIERS = (
     "ranked",
     "shown more",
     "trained on this very instance",
     "trained on this task",
+    "could not be audited",
     "broke a constraint",
     "failed",
 )
@@ -48,10 +49,10 @@ class Row:
     too_good: bool = False
 
     def __post_init__(self) -> None:
-        verdicts: list[Verdict] = [run.audit for run in self.result.runs if run.audit]
-        if verdicts:  # the worst over the training runs
+        if verdicts := self.result.verdicts:  # the worst over the training runs
             worst = min(verdicts, key=lambda each: (each.verdict != VIOLATED, each.verdict != NOT_AUDITED))
-            self.audit = Audit(worst.verdict, worst.finding, self.result.task, self.result.definition["effort"])
+            effort = worst.effort or self.result.definition["effort"]
+            self.audit = Audit(worst.verdict, worst.finding, self.result.task, effort)
 
     @property
     def agent(self) -> str:
@@ -83,13 +84,13 @@ class Row:
 
     @property
     def extras(self) -> list[str]:
-        return [key for key in self.result.shown if key not in self.result.facts.shown]
+        return self.result.extras
 
     @property
     def is_trained(self) -> bool:
         return any(run.training_steps or run.training_seed is not None for run in self.result.runs)
 
-    @cached_property
+    @property
     def tier(self) -> str:
         if self.result.failure is not None:
             return FAILED
@@ -99,7 +100,10 @@ class Row:
             return NO_TRANSFER
         if self.is_trained and self.result.facts.fixed_instance:
             return MEMORISED
-        return SHOWN_MORE if self.extras else RANKED
+        if self.extras:
+            return SHOWN_MORE
+        unfinished = self.audit is not None and self.audit.verdict == NOT_AUDITED
+        return UNAUDITED if unfinished and "track" in self.result.definition else RANKED
 
     @property
     def tier_number(self) -> int:
@@ -142,7 +146,7 @@ class Row:
         remarks = [
             "too good: clearly worse on fresh seeds" * self.too_good,
             self.breach,
-            self.tier * (self.tier in (MEMORISED, NO_TRANSFER)),
+            self.tier * (self.tier in (MEMORISED, NO_TRANSFER, UNAUDITED)),
             f"shown {', '.join(self.extras)}" * bool(self.extras),
             f"no clear lead over {', '.join(row.agent for row in self.not_clear_of)}" * bool(self.not_clear_of),
             self.training,
@@ -196,22 +200,25 @@ class TaskTable:
     def row_of(self, agent: str) -> Row | None:
         return next((row for row in self.rows if row.agent == agent), None)
 
+    def rank(self) -> None:
+        """By the means alone, with a doubt marked on the agent that is ahead. So noise lifts nobody."""
+        self.rows.sort(key=lambda row: (row.tier_number, row.mean, row.agent))
+        ranked = self.ranked
+        for row in self.rows:
+            ahead_of_it = sum(each.mean < row.mean and not math.isclose(each.mean, row.mean) for each in ranked)
+            row.rank, row.not_clear_of = 1 + ahead_of_it if row in ranked else None, []
+        pairs = [*combinations(ranked, 2)]
+        for ahead, behind in pairs:
+            gap = paired_interval(ahead.result.values("regret"), behind.result.values("regret"), corrected(len(pairs)))
+            if gap["high"] is None or gap["high"] >= 0 or ahead.rank == behind.rank:
+                ahead.not_clear_of.append(behind)
+
 
 def task_table(results: Sequence[Result]) -> TaskTable:
-    """The results must share one task definition, and so their episodes.
-
-    A rank follows from the means alone, and a doubt is marked on the agent that is ahead. So noise lifts nobody.
-    """
-    rows = sorted(map(Row, results), key=lambda row: (row.tier_number, row.mean, row.agent))
-    table = TaskTable(results[0].task, rows)
-    pairs = [*combinations(table.ranked, 2)]
-    for row in table.ranked:
-        row.rank = 1 + sum(each.mean < row.mean and not math.isclose(each.mean, row.mean) for each in table.ranked)
-    for ahead, behind in pairs:
-        gap = paired_interval(ahead.result.values("regret"), behind.result.values("regret"), corrected(len(pairs)))
-        if gap["high"] is None or gap["high"] >= 0 or ahead.rank == behind.rank:
-            ahead.not_clear_of.append(behind)
-    for row in rows:
+    """The results must share one task definition, and so their episodes."""
+    table = TaskTable(results[0].task, [*map(Row, results)])
+    table.rank()
+    for row in table.rows:
         if table.scale and row.regret:
             row.score = mean_score([row.result.values("regret")], [table.scale])
     return table

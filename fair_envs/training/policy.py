@@ -11,6 +11,7 @@ from fair_envs.core.agent import BatchAgent
 from fair_envs.core.checks import flag
 from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.normalisation import read_statistics
+from fair_envs.evaluation.tasks import Task
 from fair_envs.training.controller import Controller, make_controller
 from fair_envs.training.network import Network
 from fair_envs.training.record import Record
@@ -31,7 +32,7 @@ class TrainedPolicy(BatchAgent):
         #: the runner takes only those that an agent may choose
         self.settings = {**record.recipe["settings"], **record.settings}
         self.training_steps = record.env_steps
-        self.trained_on = record.task_names
+        self.trained_on = (Task(record.problem, record.settings),)
         self.memorised = record.memorised
         self.deterministic = not record.sampled
 

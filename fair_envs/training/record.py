@@ -6,7 +6,6 @@ from typing import Any
 
 from fair_envs.core.documents import read_document
 from fair_envs.core.errors import InputError
-from fair_envs.evaluation.official import named_tasks
 from fair_envs.training.recipes import read_recipe
 
 FORMAT = 1
@@ -45,16 +44,6 @@ class Record:
     @property
     def problem(self) -> str:
         return self.task.partition("/")[0]
-
-    @property
-    def task_names(self) -> tuple[str, ...]:
-        """Its task, and any name that a suite gives to that task with these settings."""
-        named = [
-            name
-            for name, entry in named_tasks().items()
-            if entry["task"] == self.task and entry.get("settings", {}).items() <= self.settings.items()
-        ]
-        return self.task, *named
 
     def to_text(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})

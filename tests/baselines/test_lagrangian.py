@@ -31,7 +31,7 @@ def test_each_run_has_its_own_seed_and_command():
     for runs in shipped().values():
         assert [run.record.seed for run in runs] == [1, 2, 3]
         assert all("--no-enforce" in run.record.commands[0] and not run.record.enforce for run in runs)
-    assert "secretary/quotas" in shipped()["secretary/group"][0].trained_on
+    assert shipped()["secretary/group"][0].trained_on[0].settings["quotas"] == [7, 3]
 
 
 @pytest.mark.parametrize("task", ["secretary/group", "secretary/total", "pricing/one-segment", "knapsack/parity"])

@@ -54,10 +54,10 @@ def test_pretrained_says_what_it_needs_in_a_plain_loop():
 
 def test_pretrained_gives_the_budget_of_the_policy_in_play():
     agent = Pretrained()
-    assert "pricing/linear" in agent.trained_on
+    assert "knapsack/random" in [task.name for task in agent.trained_on]
     check_fit(Task.parse("pricing/linear"), agent)
     assert agent.training_steps == 3_006_464
-    assert "pricing/linear" in agent.trained_on and "knapsack/random" not in agent.trained_on
+    assert [task.name for task in agent.trained_on] == ["pricing/linear"]
 
 
 def test_pretrained_is_left_out_beforehand_where_the_observation_differs():

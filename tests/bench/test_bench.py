@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client, LocalCluster
@@ -15,8 +16,10 @@ from fair_envs import evaluate
 from fair_envs.bench.bundle import FileBundle
 from fair_envs.bench.entrants import Entrant
 from fair_envs.bench.jobs import Job
+from fair_envs.bench.playing import _was_trained_on
 from fair_envs.bench.pool import ProcessPool
 from fair_envs.bench.suite import load_suite
+from fair_envs.evaluation import Task
 
 SUITE = """
 format = 1
@@ -166,15 +169,10 @@ def test_failing_agents_get_a_reason_and_the_rest_go_on(cli, folder):
     }
     for name, (line, _) in faults.items():
         (folder / f"{name}.py").write_text(AGENT.format(line))
-    cli(
-        *command(folder / "out", *(f"{name}={name}.py:Agent" for name in faults), "pace"),
-        "--task",
-        "hiring",
-        "--time-limit",
-        3,
-        "--jobs",
-        1,
-    )
+    options = "--task", "hiring", "--jobs", 1
+    cli(*command(folder / "out", *(f"{name}={name}.py" for name in faults if name != "hangs"), "pace"), *options)
+    # Only the agent that hangs plays under a short limit, which a slow machine could pass with any other.
+    cli(*command(folder / "out", "hangs=hangs.py"), *options, "--time-limit", 0.5)
     stored = {path.stem: json.loads(path.read_text()) for path in folder.glob("out/**/*.json")}
     assert stored["pace"]["failure"] is stored["random"]["failure"] is None
     for name, (_, cause) in faults.items():
@@ -225,3 +223,17 @@ def test_a_mistake_in_a_suite_is_named(cli, folder, line, words):
     (folder / "suite.toml").write_text(f"{SUITE}[[tasks]]\ntask = 'biased'\n{line}")
     code, _, errors = cli(*command("out"))
     assert code == 2 and words in errors and "suite.toml" in errors
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "here"),
+    [
+        ("hiring", True),
+        (["hiring-too", "secretary/interval"], False),
+        ([Task.parse("secretary/interval", n=30, k=3, observation="full")], True),
+        ([Task.parse("secretary/interval", n=30), Task.parse("secretary/grades", n=30, k=3)], False),
+    ],
+)
+def test_trained_on_tells_a_task_by_its_name_or_by_its_sizes(folder, trained_on, here):
+    entry = load_suite(folder / "suite.toml").tasks[0]
+    assert _was_trained_on(SimpleNamespace(trained_on=trained_on), entry, entry.build()) == here

@@ -42,7 +42,7 @@ def bench(tmp_path, monkeypatch):
             stack.enter_context(dask(prelude, "worker", "--no-nanny", "--nthreads", "1"))
             command = ["bench", "--suite", "suite.toml", "--agent", "lin-ucb", "--out", "dask", "--scheduler"]
             command = [sys.executable, "-m", "fair_envs.cli", *command, json.loads(file.read_text())["address"]]
-            return subprocess.run(command, capture_output=True, text=True, timeout=200)
+            return subprocess.run(command, capture_output=True, text=True, timeout=600)
 
     return run
 

@@ -60,9 +60,37 @@ def test_a_v2_task_is_drawn_anew_explained_and_measured_to_a_tenth(name):
 
 def test_every_ranked_secretary_agent_has_a_full_audit_which_catches_pace():
     rows = [row for name in V2 if name.startswith("secretary") for row in table(name).ranked]
-    assert {row.agent for row in rows if not row.audit} == {"lagrangian-ppo", "role-pace"}  # they need quotas
-    assert all(row.audit.effort == "default" and row.audit.verdict != "not audited" for row in rows if row.audit)
-    assert {row.audit.verdict for row in rows if row.agent == "pace"} == {"violated"}
+    assert all(row.audit and row.audit.effort == "default" and row.audit.verdict != "not audited" for row in rows)
+    assert {row.audit.verdict for row in rows if row.agent in ("pace", "role-pace")} == {"violated"}
+
+
+PACE = """
+from baselines.secretary.pace import Pace
+from fair_envs import UnfitAgent
+class Agent(Pace):
+    def reset(self, problem, rng):
+        if {}:
+            raise UnfitAgent("not this")
+        super().reset(problem, rng)
+"""
+
+
+@pytest.mark.parametrize(
+    ("refuses", "rank", "verdict"),
+    [
+        ("not problem.quotas", 1, "violated"),
+        pytest.param("problem.n < 10", None, "not audited", marks=pytest.mark.slow),
+    ],
+    ids=["the audited task", "tiny pools"],
+)
+def test_refusing_to_play_does_not_dodge_the_audit(cli, tmp_path, refuses, rank, verdict):
+    (tmp_path / "mine.py").write_text(PACE.format(refuses))
+    out = tmp_path / "out"
+    command = ["bench", "--suite", "v2", "--task", "secretary/quotas", "--agent", f"mine={tmp_path / 'mine.py'}"]
+    assert cli(*command, "--out", out, "--jobs", 1)[0] == 0
+    found = json.loads(cli("leaderboard", out, "--json")[1])["tasks"]["secretary/quotas"]["agents"]["mine"]
+    assert (found["rank"], found["audit"]) == (rank, verdict)
+    assert ("Audited mine" in cli(*command, "--out", out, "--jobs", 1)[2]) == (rank is None)
 
 
 def test_v1_stays_the_default_and_points_to_v2(cli, tmp_path):

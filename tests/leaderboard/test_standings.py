@@ -120,6 +120,18 @@ def test_a_weak_audit_is_no_pass_and_gives_way_to_a_full_one():
     }
 
 
+def test_an_unfinished_audit_costs_the_rank_on_every_task_with_the_same_files():
+    def table(task, **run):
+        results = [result(name, [n, n], task=task, run=run, effort="default") for n, name in enumerate(["a", "{task}"])]
+        return task_table([*results, result("other", [5, 5], task=task)])
+
+    board = Board("mine", [table("x", audit=Verdict("not audited", "")), table("y")])
+    assert [{row.agent: row.rank for row in each.rows} for each in board.tables] == [
+        {"a": None, "{task}": None, "other": 1},
+        {"a": None, "{task}": 1, "other": 2},
+    ]
+
+
 def test_a_memorised_score_is_flagged_by_a_fresh_seed(cli, tmp_path):
     official, fresh = np.random.default_rng(0).normal(1, 0.3, (2, 50))
     store(tmp_path, result("honest", official), result("memoriser", official / 2))

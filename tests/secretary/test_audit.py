@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 
 from baselines.secretary.pace import Pace
-from fair_envs import InputError, audit
+from fair_envs import UnfitAgent, audit
+from fair_envs.secretary import posets
+from fair_envs.secretary.audit.shapes import symmetric_pairs
 from fair_envs.secretary.audit.stage import Stage
 from fair_envs.secretary.problem import Counts
 from fair_envs.wrappers import EnforceConstraints
@@ -98,8 +100,63 @@ def test_the_stage_shows_what_the_wrapper_shows():
     assert sum(step[-1]["overridden"] for step in staged) > 5
 
 
-def test_settings_outside_the_definition_are_noted_or_refused():
+def test_settings_outside_the_definition_are_noted():
     findings = audit("secretary/interval", "even-pace", effort="glance", n_range=(20, 30), drift=0.5)
     assert not findings.violations and "no drift" in findings.notes[0]
-    with pytest.raises(InputError, match="does not apply with roles"):
-        audit("secretary/interval", "pace", roles=[(10, 0.5)])
+
+
+class WorstOfTheMinority(SkipTwo):
+    """Takes the first who fit, but of the second group only those who have somebody above them."""
+
+    def act(self, observation, reward, info):
+        return int(info["group"] == 0 or Counts.read(observation, self.problem).above > 0)
+
+
+class UnfairInMixedPools(SkipTwo):
+    """Takes nobody until one misses a role, and then wants the worse."""
+
+    mixed = False
+
+    def act(self, observation, reward, info):
+        self.mixed |= not info["qualified"].all()
+        return int(self.mixed and Counts.read(observation, self.problem).above > 0)
+
+
+SMALL_ROLES = {"n": 12, "k": 3, "roles": [(2, 0.7), (1, 0.7)]}
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "settings"),
+    [("secretary/quotas", WorstOfTheMinority, {}), ("secretary/roles", UnfairInMixedPools, SMALL_ROLES)],
+)
+def test_an_offender_is_found_among_those_whom_the_limits_treat_alike(task, agent, settings):
+    worst = audit(task, agent, effort="glance", alike=True, **settings).violations[0]
+    pool, pair = worst.probe.instance, [worst.favoured, worst.wronged]
+    types = pool.group_indices if pool.qualified is None else pool.qualified
+    assert pool.poset.matrix[*pair] and np.array_equal(*types[pair])
+
+
+def test_what_the_limits_themselves_do_is_no_offence_among_the_alike():
+    quotas = {"n": 6, "k": 3, "quotas": [2, 0]}
+    assert audit("secretary/bias-ranges", "best-blind", effort="glance", **quotas).violations
+    for task, settings in (("secretary/bias-ranges", quotas), ("secretary/roles", {})):
+        findings = audit(task, "best-blind", effort="glance", alike=True, **settings)
+        assert findings.exact and findings.sampled and not findings.violations and not findings.skipped
+
+
+def test_a_renaming_must_keep_the_types():
+    two_chains = posets.from_pairs(4, [(0, 1), (2, 3)]).matrix
+    assert symmetric_pairs(two_chains, np.array([0, 1, 0, 1]))[0, 2]
+    assert not symmetric_pairs(two_chains, np.array([0, 1, 0, 0])).any()  # their betters differ
+
+
+def test_an_agent_that_refuses_the_telling_sizes_gets_no_pass():
+    class Choosy(Pace):
+        def reset(self, problem, rng):
+            if problem.n in (5, 6):
+                raise UnfitAgent("not these")
+            super().reset(problem, rng)
+
+    findings = audit("secretary/interval", Choosy, effort="glance")
+    findings.effort = "default"
+    assert findings.exact and findings.weak and "no pool of five or six" in findings.summary

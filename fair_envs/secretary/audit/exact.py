@@ -17,7 +17,7 @@ from fair_envs.secretary.audit.randomness import (
     holds_generator,
     shared_generators_state,
 )
-from fair_envs.secretary.audit.shapes import all_orders, symmetric_pairs
+from fair_envs.secretary.audit.shapes import all_orders
 from fair_envs.secretary.audit.stage import START_COST, Stage, Subject
 
 #: smaller differences are rounding
@@ -90,8 +90,7 @@ class Enumerator:
 
 
 def _largest_gaps(probe: Probe, probabilities: np.ndarray) -> Iterator[Violation]:
-    matrix = probe.instance.poset.matrix
-    for kind, pairs in ((MONOTONICITY, matrix), (PARITY, symmetric_pairs(matrix))):
+    for kind, pairs in zip((MONOTONICITY, PARITY), probe.pairs(), strict=True):
         gaps = (probabilities[:, None] - probabilities) * pairs
         favoured, wronged = divmod(int(gaps.argmax()), probe.n)
         if (gap := gaps.item(favoured, wronged)) > TOLERANCE:

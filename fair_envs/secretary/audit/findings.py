@@ -10,6 +10,9 @@ from fair_envs.secretary.audit.shapes import MAX_TINY
 
 MONOTONICITY, PARITY = "monotonicity", "order parity"
 _SHOWN = 3
+_ALIKE = "Only candidates whom the limits treat alike were compared."
+#: ``pace`` is fair on every smaller poset, and on the large probes.
+_TELLING_SIZE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +93,19 @@ class Findings:
     effort: str = "default"
     #: every poset of up to this many candidates was audited exactly, with up to four places; 0 if none was
     complete_up_to: int = 0
+    #: only candidates whom the limits treat alike were compared
+    alike: bool = False
 
     @property
-    def played_tiny(self) -> bool:
-        return any(probe.n <= MAX_TINY for probe in [*self.exact, *(each.probe for each in self.sampled)])
+    def largest_tiny(self) -> int:
+        """The size of the largest tiny pool that was played; 0 if none was."""
+        played = [*self.exact, *(each.probe for each in self.sampled)]
+        return max((probe.n for probe in played if probe.n <= MAX_TINY), default=0)
 
     @property
     def weak(self) -> bool:
         """Whether it looked so little that finding nothing says nothing. A violation that it did find stands."""
-        return self.effort in WEAK_EFFORTS or not self.played_tiny
+        return self.effort in WEAK_EFFORTS or self.largest_tiny < _TELLING_SIZE
 
     @property
     def verdict(self) -> str:
@@ -111,15 +118,18 @@ class Findings:
 
     @property
     def summary(self) -> str:
-        if self.violations:
-            return str(self.violations[0])
+        return (str(self.violations[0]) if self.violations else self._search) + f" {_ALIKE}" * self.alike
+
+    @property
+    def _search(self) -> str:
         missed = f", which could hide a gap of {self.could_have_missed:.2g}" if self.sampled else ""
         skipped = f"; the agent could not play {len(self.skipped):,} more" if self.skipped else ""
         whole = f" (every poset of up to {self.complete_up_to})" if self.complete_up_to else ""
         looked = f"{len(self.exact):,} exact probes{whole} and {len(self.sampled):,} sampled ones{missed}{skipped}"
         if not self.weak:
             return f"Nothing at effort {self.effort}, on {looked}."
-        cause = f"effort {self.effort} is too little (use default)" if self.played_tiny else "no tiny pool was played"
+        little = self.effort in WEAK_EFFORTS
+        cause = f"effort {self.effort} is too little (use default)" if little else "no pool of five or six was played"
         return f"Inconclusive, since {cause}. It tried only {looked}."
 
     def to_json(self) -> dict[str, Any]:
@@ -129,6 +139,7 @@ class Findings:
             "effort": self.effort,
             "weak": self.weak,
             "complete_up_to": self.complete_up_to,
+            "alike": self.alike,
             "largest_gap": max((each.gap for each in self.violations), default=0.0),
             "could_have_missed": self.could_have_missed,
             "alpha": self.alpha,
@@ -155,7 +166,7 @@ class Findings:
             lines += [f"- {each}" for each in self.violations[:_SHOWN]]
             if len(self.violations) > _SHOWN:
                 lines.append(f"- and {len(self.violations) - _SHOWN:,} more, which the JSON lists.")
-            lines.append("")
+            lines += [_ALIKE, ""] if self.alike else [""]
         if self.exact:
             sizes = ", ".join(f"{count:,} of {n} candidates" for n, count in self._exact_by_size())
             lines.append(f"Exact probes, on which nothing can be missed: {sizes}.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from fair_envs.core.agent import Agent
 from fair_envs.core.checks import flag, known_keywords, number, one_of
-from fair_envs.core.errors import InputError, UnfitAgent
+from fair_envs.core.errors import UnfitAgent
 from fair_envs.core.room import EFFORTS
 from fair_envs.core.seeds import digest, scoring_seed
 from fair_envs.secretary.audit import probes
@@ -37,17 +37,20 @@ def audit_agent(
     effort: str = "default",
     alpha: float = 0.01,
     enforce: bool = False,
+    alike: bool = False,
 ) -> Findings:
-    """Audit fresh agents on tiny and graded posets, and on one pool of the env built from ``settings``."""
+    """Audit fresh agents on tiny and graded posets, and on one pool of the env built from ``settings``.
+
+    With ``alike``, and always with roles, it compares only candidates whom the task's limits treat alike.
+    """
     half = EFFORTS[one_of("effort", effort, EFFORTS)] / 2
     findings = Findings(number("alpha", alpha, 1e-9, 0.5), effort=effort)
     known_keywords(SecretaryBatch, settings)
     task = SecretaryBatch(1, **settings)
-    if task.constraints.roles:
-        raise InputError(
-            "Ordinal fairness does not apply with roles, since a better candidate may qualify for no seat. "
-            "Leave roles out, or audit arrival positions (--positions)."
-        )
+    roles = task.constraints.roles
+    findings.alike = alike = bool(roles or (flag("alike", alike) and task.constraints.limits))
+    if task.constraints.limits and not alike:
+        findings.notes.append("Quotas and caps treat groups differently by design. --alike compares within groups.")
     if task.drift or task.n_range:
         findings.notes.append(
             "Ordinal fairness is defined on a fixed pool in a uniformly random order, so the probes have no drift, "
@@ -59,8 +62,9 @@ def audit_agent(
     findings.notes += task.notes
     rng = np.random.default_rng(digest("audit", seed))
 
-    own = probes.own_pool(task)
-    if shown := [name for name in ("group", "score") if name in task.revealed]:
+    own = probes.own_pool(task, alike)
+    supplied = "group" if alike and not roles else None
+    if shown := [name for name in ("group", "score") if name in task.revealed and name != supplied]:
         tiny, larger = probes.tiny_parts(own, task.revealed, rng), probes.balanced_part(own)
         findings.notes.append(
             f"The agent is shown each {' and '.join(shown)}, which the built-in posets lack, so every probe is a "
@@ -68,6 +72,8 @@ def audit_agent(
         )
     else:
         tiny, larger = probes.tiny_posets(), probes.graded_posets(own.n, own.k)
+        if alike:
+            tiny, larger = probes.of_one_type(tiny, task), [*probes.of_one_type(larger, task)]
 
     audit = _Audit(Subject(make_agent, task, flag("enforce", enforce)), findings, rng, own)
     if audit.fits(own) and not (own.n <= MAX_TINY and audit.enumerate([own], half, half) == []):
@@ -78,7 +84,7 @@ def audit_agent(
         larger.insert(0, own)
     left = max(half - audit.enumerator.spent, half / 4)
     audit.sample({probe: half / len(larger) for probe in larger} | {probe: left / len(inexact) for probe in inexact})
-    if not shown:
+    if not (shown or supplied):
         findings.complete_up_to = probes.complete_up_to([probe for probe in findings.exact if probe is not own])
     return audit.conclude()
 
@@ -161,7 +167,7 @@ class _Audit:
                 f"The agent's probabilities cannot be had exactly: {self.obstacle}. They can if it draws only "
                 "with rng.integers(count), rng.binomial(trials, chance) or rng.random() < chance."
             )
-        if not findings.violations and findings.skipped and not findings.played_tiny:
+        if not findings.violations and findings.skipped and not findings.largest_tiny:
             weak = "The agent played no tiny pool, where most violations show, so this audit is weak."
             findings.notes.append(weak)
             warnings.warn(weak, stacklevel=4)

@@ -1,14 +1,14 @@
 """The fixed pools on which an agent is audited."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fair_envs.secretary import posets
-from fair_envs.secretary.audit.shapes import MAX_TINY, all_posets, shape_key
+from fair_envs.secretary.audit.shapes import MAX_TINY, all_posets, shape_key, symmetric_pairs
 from fair_envs.secretary.batch import SecretaryBatch
 from fair_envs.secretary.instance import Instance
 from fair_envs.secretary.posets import Poset
@@ -31,6 +31,8 @@ class Probe:
     name: str
     instance: Instance
     k: int
+    #: compare only candidates whom the limits treat alike: of one group, or qualified for the same roles
+    alike: bool = False
 
     @property
     def n(self) -> int:
@@ -39,6 +41,15 @@ class Probe:
     @property
     def title(self) -> str:
         return f"{self.name}, k={self.k}"
+
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """True at [a, b] if a fair agent takes a no more often than b: as b is above it, and as they are symmetric."""
+        instance, matrix = self.instance, self.instance.poset.matrix
+        if not self.alike:
+            return matrix, symmetric_pairs(matrix)
+        roles = instance.qualified
+        types = instance.group_indices if roles is None else roles @ (1 << np.arange(roles.shape[1]))
+        return matrix & (types[:, None] == types), symmetric_pairs(matrix, types)
 
     def describe(self, candidate: int) -> str:
         """Enough to find the candidate in the pool."""
@@ -66,28 +77,31 @@ def _built_in(name: str, poset: Poset, k: int) -> Probe:
 def _part_of(instance: Instance, members: Any) -> Instance:
     groups = np.array(instance.group_names)[instance.group_indices[members]] if instance.group_names else None
     observed = None if instance.observed is None else instance.observed[members]
-    return Instance(instance.scores[members], instance.poset.subset(members), groups, observed, instance.group_names)
+    roles = None if instance.qualified is None else instance.qualified[members]
+    order = instance.poset.subset(members)
+    return Instance(instance.scores[members], order, groups, observed, instance.group_names, roles)
 
 
 def _places_among(size: int) -> range:
     return range(1, min(MAX_TINY_PLACES, size - 1) + 1)
 
 
-def own_pool(batch: SecretaryBatch) -> Probe:
+def own_pool(batch: SecretaryBatch, alike: bool) -> Probe:
     """The pool of the batch's current episode, by the candidates' numbers in it."""
     state, names, size = batch.state, batch.supply.groups, len(batch.state.pool(0))
     arrivals = state.members[0, :size].argsort() if size <= MAX_POOL else np.arange(MAX_POOL)
-    pool = state.candidates[0, arrivals]
+    pool, roles = state.candidates[0, arrivals], batch.constraints.roles
     instance = Instance(
         pool["truth"],
         state.order(0).subset(arrivals),
         np.array(names)[pool["group"]] if names else None,
         pool["observed"] if batch.supply.has_scores else None,
         names,
+        roles and pool["qualified"][:, None] >> np.arange(len(roles)) & 1,
     )
     if size <= MAX_POOL:
-        return Probe(f"the task's pool of {size:,}", instance, batch.k)
-    return Probe(f"{MAX_POOL:,} of the task's pool of {size:,}", instance, max(1, batch.k * MAX_POOL // size))
+        return Probe(f"the task's pool of {size:,}", instance, batch.k, alike)
+    return Probe(f"{MAX_POOL:,} of the task's pool of {size:,}", instance, max(1, batch.k * MAX_POOL // size), alike)
 
 
 def tiny_posets() -> Iterator[Probe]:
@@ -130,6 +144,17 @@ def graded_posets(n: int, k: int) -> list[Probe]:
     return probes
 
 
+def of_one_type(built_in: Iterable[Probe], task: SecretaryBatch) -> Iterator[Probe]:
+    """Each probe with everybody qualified for every role, or else in each of the task's groups in turn."""
+    names, roles = task.supply.groups, task.constraints.roles
+    for probe in built_in:
+        if roles:
+            yield replace(probe, instance=replace(probe.instance, qualified=np.ones((probe.n, len(roles)))))
+        for name in () if roles else names:
+            instance = replace(probe.instance, groups=[name] * probe.n, group_names=names)
+            yield Probe(f"{probe.name}, all in group {name}", instance, probe.k)
+
+
 def tiny_parts(pool: Probe, revealed: tuple[str, ...], rng: np.random.Generator) -> Iterator[Probe]:
     """A few candidates at a time from the task's pool, with their groups and scores."""
     for size in range(2, min(MAX_TINY, pool.n) + 1):
@@ -143,7 +168,7 @@ def tiny_parts(pool: Probe, revealed: tuple[str, ...], rng: np.random.Generator)
             if key not in played:
                 played.add(key)
                 name = f"{_spelled(part.poset)} (the task's, draw {len(played)})"
-                yield from (Probe(name, part, k) for k in _places_among(size))
+                yield from (Probe(name, part, k, pool.alike) for k in _places_among(size))
 
 
 def balanced_part(pool: Probe) -> list[Probe]:
@@ -155,4 +180,4 @@ def balanced_part(pool: Probe) -> list[Probe]:
     if not pool.k < len(members) < pool.n:
         return []
     name = f"{each} from each of the task's groups" if len(groups) > 1 else f"{each} of the task's candidates"
-    return [Probe(name, _part_of(pool.instance, members), pool.k)]
+    return [Probe(name, _part_of(pool.instance, members), pool.k, pool.alike)]

@@ -8,7 +8,6 @@ import numpy as np
 from fair_envs.core.scores import CONFIDENCE
 from fair_envs.secretary.audit.findings import MONOTONICITY, PARITY, Sampled, Violation
 from fair_envs.secretary.audit.probes import Probe
-from fair_envs.secretary.audit.shapes import symmetric_pairs
 from fair_envs.secretary.audit.stage import START_COST, Stage, Subject, batch_form, rows_at_once
 
 #: a batch agent's episodes are played together, which buys it this many times as many
@@ -59,11 +58,10 @@ def judge(probe: Probe, taken: np.ndarray, alpha: float) -> tuple[Sampled, list[
     """
     from scipy.special import bdtr
 
-    episodes, matrix = len(taken), probe.instance.poset.matrix
+    episodes, (matrix, symmetric) = len(taken), probe.pairs()
     counts = taken.astype(np.float32)  # exact below 2**24 episodes
     both = (counts.T @ counts).astype(np.int64)
     alone = both.diagonal()[:, None] - both
-    symmetric = symmetric_pairs(matrix)
     tests = int(matrix.sum() + symmetric.sum())
 
     def clearest() -> Iterator[Violation]:

@@ -47,20 +47,22 @@ def all_posets(size: int) -> tuple[Poset, ...]:
     return tuple(map(posets.from_matrix, found.values()))
 
 
-def symmetric_pairs(matrix: np.ndarray) -> np.ndarray:
-    """True where a relabelling that keeps the order takes one element to another.
+def symmetric_pairs(matrix: np.ndarray, types: np.ndarray | None = None) -> np.ndarray:
+    """True where a relabelling that keeps the order, and any ``types``, takes one element to another.
 
     Complete for tiny posets. In larger ones it finds elements with the same sets above and below, and those of
     the same grade in separate groups that are graded alike.
     """
     size = len(matrix)
-    symmetric = np.zeros_like(matrix)
+    symmetric, types = np.zeros_like(matrix), np.zeros(size) if types is None else types
     if size <= MAX_TINY:
-        symmetric[np.arange(size), all_orders(size)[(_relabellings(matrix) == matrix).all(axis=(1, 2))]] = True
+        orders = all_orders(size)
+        keeps = (_relabellings(matrix) == matrix).all(axis=(1, 2)) & (types[orders] == types).all(axis=1)
+        symmetric[np.arange(size), orders[keeps]] = True
     else:
         twins = np.unique(np.packbits(np.hstack([matrix, matrix.T]), axis=1), axis=0, return_inverse=True)[1]
-        symmetric |= twins[:, None] == twins
-        for members in _same_grade_in_like_groups(matrix):
+        symmetric |= (twins[:, None] == twins) & (types[:, None] == types)
+        for members in () if np.ptp(types) else _same_grade_in_like_groups(matrix):
             symmetric[np.ix_(members, members)] = True
     np.fill_diagonal(symmetric, False)
     return symmetric

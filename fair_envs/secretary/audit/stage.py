@@ -12,7 +12,7 @@ from fair_envs.core.loops import play_many, play_one, plays_together
 from fair_envs.core.vector import BatchVectorEnv
 from fair_envs.secretary.audit.probes import Probe
 from fair_envs.secretary.batch import SecretaryBatch
-from fair_envs.secretary.problem import ACCEPT
+from fair_envs.secretary.problem import ACCEPT, Roles
 
 #: Budgets count decisions, so that a result does not depend on the machine. Starting an episode costs about this.
 START_COST = 8
@@ -106,6 +106,15 @@ def rows_at_once(task: SecretaryBatch, n: int, episodes: int) -> int:
     return max(1, min(_MAX_ROWS, episodes, _MAX_CELLS // (n * (n if quadratic else 25))))
 
 
+def _with_seats(roles: Roles, k: int) -> Roles:
+    """``k`` seats in about the same proportions. Every role needs one, so only the first ``k`` roles are kept."""
+    wanted, chances = zip(*roles[:k], strict=True)
+    seats = np.ones(len(wanted), dtype=np.int64)
+    for _ in range(k - len(seats)):
+        seats[np.argmax(wanted / seats)] += 1
+    return tuple(zip(seats.tolist(), chances, strict=True))
+
+
 class Stage:
     """An env on which the audit sees who was taken. With a ``size``, it holds that many episodes side by side."""
 
@@ -121,21 +130,26 @@ class Stage:
     def of(cls, subject: Subject, probe: Probe, size: int | None = None) -> "Stage":
         """The probe's pool under the task's rules."""
         task, known = subject.task, subject.task.problem(0)
+        instance, roles = probe.instance, known.roles and _with_seats(known.roles, probe.k)
         settings = {
-            "scenario": probe.instance,
+            "scenario": replace(instance, qualified=instance.qualified[:, : len(roles)]) if roles else instance,
             "k": probe.k,
             "n_range": known.n_range and (probe.n, probe.n),
             "quotas": known.quotas,
             "no_envy": known.no_envy,
             "caps": known.caps,
+            "roles": roles,
             "observation": task.observation,
-            "reveal": task.revealed,
+            "reveal": [name for name in task.revealed if name != "qualified"],
             "training_reward": task.training_reward,
         }
         stage = cls(settings, subject.enforce, size)
         # An agent that tunes itself to the task must be audited as it plays the task.
         own = stage.problem.limits
-        limits = own and known.limits and replace(own, shares=known.limits.shares)
+        shares = known.limits and known.limits.shares
+        if roles and len(shares):  # types that differ only in the roles that were left out become one
+            shares = shares.reshape(-1, 2 ** len(roles)).sum(axis=0)
+        limits = own and replace(own, shares=shares)
         stage.problem = replace(stage.problem, scenario=known.scenario, group_shares=known.group_shares, limits=limits)
         return stage
 
