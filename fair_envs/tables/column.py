@@ -15,7 +15,7 @@ from fair_envs.core.errors import InputError
 from fair_envs.tables import dates, numbers
 from fair_envs.tables.numbers import COMMA, MARK_NAMES, POINT, is_numeral
 from fair_envs.tables.sheet import Sheet
-from fair_envs.tables.words import DOUBTFUL, MISSING, UNCOMPUTED, clean, fold, listed
+from fair_envs.tables.words import MAYBE_MISSING, MISSING, UNCOMPUTED, clean, fold, listed
 
 
 @dataclass(eq=False, repr=False)
@@ -53,11 +53,9 @@ class Column:
         if UNCOMPUTED in texts and (unknown := codes[rows] == texts.index(UNCOMPUTED)).any():
             raise self.complain(rows[unknown.argmax()], "")
         keys = [text if text[:1].isdigit() or self.format == "text" else fold(text) for text in texts]
-        others = [text for text, key in zip(texts, keys, strict=True) if key not in MISSING and key not in DOUBTFUL][
-            :100
-        ]
+        others = [text for text, key in zip(texts, keys, strict=True) if key not in MAYBE_MISSING][:100]
         typed = 2 * sum(is_numeral(text) or dates.looks_like_date(text) for text in others) > len(others)
-        words = {""} if self.format == "text" else MISSING | DOUBTFUL if typed else MISSING
+        words = {""} if self.format == "text" else MAYBE_MISSING if typed else MISSING
         among_codes = not (self.format or typed) and any(re.fullmatch("(?!NO|YES)[A-Z]{2,5}", text) for text in others)
         if among_codes and (na := np.array([key == "na" for key in keys])[codes[rows]]).any():
             cure = f"Name the column as '{self.name}:text' if it is a value, or '{self.name}:na-missing' if it is not."
@@ -123,8 +121,7 @@ class Column:
             return COMMA if self.format == MARK_NAMES[COMMA] else POINT
         if proofs := Counter(numbers.proven_marks(texts)):
             return proofs.most_common(1)[0][0]
-        index = next((index for index, text in enumerate(texts) if numbers.reads_two_ways(text)), None)
-        if index is None:
+        if (index := next((at for at, text in enumerate(texts) if numbers.reads_two_ways(text)), None)) is None:
             return POINT
         # The other columns may show which it is. A workbook's typed numbers say nothing of how a text was meant.
         cells = (cell for row in self.sheet.sample.values() for cell in row if self.sheet.separator)

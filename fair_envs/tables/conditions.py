@@ -17,12 +17,9 @@ _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": opera
 def meets(column: Column, rows: np.ndarray, condition: Reference) -> np.ndarray:
     """One boolean for each of ``rows``. After = or !=, ``a|b`` means either."""
     if condition.sign in _ORDERINGS:
-        sides = _comparable(column, rows, condition.value)
-        if sides is None:
-            raise InputError(
-                f"{column.name}{condition.sign} must be followed by a number like 1234.5 or a date like 2024-01-31, "
-                f"not {condition.value!r}. Text takes = or !=."
-            )
+        if (sides := _comparable(column, rows, condition.value)) is None:
+            wanted = f"a number like 1234.5 or a date like 2024-01-31, not {condition.value!r}. Text takes = or !="
+            raise InputError(f"{column.name}{condition.sign} must be followed by {wanted}.")
         return _ORDERINGS[condition.sign](*sides)
     whole = "|" not in condition.value or fold(condition.value) in map(fold, column.distinct[0])
     values = [condition.value] if whole else condition.value.split("|")
@@ -34,10 +31,8 @@ def _comparable(column: Column, rows: np.ndarray, value: str) -> tuple[np.ndarra
     number = numbers.to_number(value, numbers.POINT)
     if not np.isnan(number) and numbers.COMMA not in value:
         return column.numbers(rows, "For a date, write the condition with one like 2024-01-31."), number
-    if not dates.proven_order([value]) and dates.reads_two_ways(value):
-        return None
-    date = dates.to_dates([value], dates.proven_order([value]))[0]
-    if np.isnat(date):
+    date = dates.to_dates([value], order := dates.proven_order([value]))[0]
+    if np.isnat(date) or (not order and dates.reads_two_ways(value)):
         return None
     # "Up to 31 January" includes that day's afternoon, and "up to 2024-01" the whole month.
     unit = "M8[s]" if ":" in value else "M8[M]" if len(value) == len("2024-01") else "M8[D]"

@@ -109,8 +109,7 @@ def _read(source: str, rows: Rows, layout: tuple[int, Any], choose: Chooser, sep
 
 def _read_workbook(path: Path, sheet_name: str, names: frozenset[str], choose: Chooser) -> Sheet:
     pages = sheets_of(path, hidden_too=bool(sheet_name))
-    wanted = [title for title in pages if not sheet_name or fold(title) == fold(sheet_name)]
-    if not wanted:
+    if not (wanted := [title for title in pages if not sheet_name or fold(title) == fold(sheet_name)]):
         raise not_found(f"{path.name} has no sheet", sheet_name, list(pages))
     layouts = {title: _find_header(pages[title](), names) for title in wanted if any(map(any, pages[title]()))}
     if not layouts:

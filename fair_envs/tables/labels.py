@@ -60,14 +60,11 @@ def by_cuts(column: Column, rows: np.ndarray, reference: Reference) -> Groups:
     cuts = [to_number(text, POINT) for text in written]
     signs = (":",) if len(cuts) > 1 else (":", "<", "<=", ">", ">=")
     if reference.sign not in signs or np.isnan(cuts).any():
-        raise InputError(
-            f"Cannot cut {name!r} at {reference.sign + reference.value!r}. Write '{name}<=25' or '{name}:25,40', "
-            "with a decimal point and no thousands mark."
-        )
+        cure = f"Write '{name}<=25' or '{name}:25,40', with a decimal point and no thousands mark."
+        raise InputError(f"Cannot cut {name!r} at {reference.sign + reference.value!r}. {cure}")
     if (np.diff(cuts) <= 0).any():
         raise InputError(f"The cuts of {name!r} must rise, and {reference.value} do not.")
-    values = column.numbers(rows)
-    cut_goes_up = reference.sign in ("<", ">=")
+    values, cut_goes_up = column.numbers(rows), reference.sign in ("<", ">=")
     indices = np.searchsorted(cuts, values, side="right" if cut_goes_up else "left")
     below, above = ("<", ">=") if cut_goes_up else ("<=", ">")
     middle = [f"{low}<{name}<={high}" for low, high in zip(written, written[1:], strict=False)]

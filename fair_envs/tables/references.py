@@ -38,13 +38,10 @@ def column_readings(text: str) -> tuple[Reference, ...]:
 
 
 def condition_readings(text: str) -> tuple[Reference, ...]:
-    readings = tuple(reading for reading in column_readings(text) if reading.sign not in ("", ":"))
-    if not readings:
-        raise InputError(
-            f"{text!r} is not a condition. Write a column, one of = != < <= > >=, and a value: Position=Captain. "
-            "In a shell, put quotes around one with < or >."
-        )
-    return readings
+    if readings := tuple(reading for reading in column_readings(text) if reading.sign not in ("", ":")):
+        return readings
+    cure = "Write a column, one of = != < <= > >=, and a value: Position=Captain."
+    raise InputError(f"{text!r} is not a condition. {cure} In a shell, put quotes around one with < or >.")
 
 
 def resolve(source: str, header: Sequence[str], readings: Sequence[Reference]) -> tuple[int, Reference]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -79,8 +80,7 @@ class Selection:
 
     def drop(self, unwanted: np.ndarray, reason: str, show_rows: bool = True) -> None:
         if count := int(unwanted.sum()):
-            first = ", ".join(map(str, self.sheet.row_names[self.kept[unwanted][:3]])) + ", ..." * (count > 3)
-            self.dropped = self.dropped | {reason + f" (row{'s' * (count > 1)} {first})" * show_rows: count}
+            self.dropped = self.dropped | {reason + f" ({self.sheet.rows(self.kept[unwanted])})" * show_rows: count}
             self.kept = self.kept[~unwanted]
         if not len(self.kept):
             raise InputError(f"No row is left. {self.account()}")
@@ -103,11 +103,11 @@ def select(data: Any, request: Request) -> Selection:
 @lru_cache(maxsize=2)
 def _select_from_file(path: Path, sheet_name: str, version: tuple[int, int], request: Request) -> Selection:
     """Cached, since one run builds its env many times."""
+    check_size(path.name, version[0], MAX_BYTES, "bytes")
     choose = partial(request.positions, path.name)
     if path.suffix.lower() not in _TYPED_FORMATS:
         names = frozenset(fold(reading.name) for readings in request.readings() for reading in readings)
         return Selection(read_file(path, sheet_name, names, choose), request)
-    check_size(path.name, version[0], MAX_BYTES, "bytes")
     try:
         frame = _TYPED_FORMATS[path.suffix.lower()](path)
     except Exception as error:  # each reader has kinds of its own
@@ -115,6 +115,4 @@ def _select_from_file(path: Path, sheet_name: str, version: tuple[int, int], req
     # Widened as it is, a single-precision 0.7 would miss a cutoff of 0.7.
     single = frame.select_dtypes("float32").columns
     frame[single] = frame[single].astype(str).astype(float)
-    sheet = from_frame(path.name, frame, choose)
-    sheet.row_names = np.arange(1, len(frame) + 1)
-    return Selection(sheet, request)
+    return Selection(replace(from_frame(path.name, frame, choose), row_names=np.arange(1, len(frame) + 1)), request)

@@ -33,6 +33,9 @@ class Sheet:
     sample: dict[int, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def rows(self, at: list[int] | np.ndarray) -> str:
+        return f"row{'s' * (len(at) > 1)} {', '.join(map(str, self.row_names[at[:3]]))}" + ", ..." * (len(at) > 3)
+
 
 def check_size(source: str, size: int, limit: int, unit: str) -> None:
     if size > limit:
@@ -94,8 +97,6 @@ def _fit(sheet: Sheet, number: int, row: list[str]) -> list[str]:
     before_remark = sheet.separator != " " and not any(kinds) and len(kinds) < len(following) - 1
     short = any(header[len(row) :]) and len(row) > 1 and not before_remark
     if sheet.separator and (short or "".join(row[len(header) :]).strip()):
-        raise InputError(
-            f"{sheet.source}, row {number}: {len(row)} cells under a header of {len(header)}. Give each row one "
-            f"cell per column, even an empty one, with quotes around any that holds {sheet.separator!r}."
-        )
+        cure = f"Give each row one cell per column, even an empty one, and quote any that holds {sheet.separator!r}."
+        raise InputError(f"{sheet.source}, row {number}: {len(row)} cells under a header of {len(header)}. {cure}")
     return _padded(row, header)

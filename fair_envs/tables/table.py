@@ -47,20 +47,16 @@ def read_table(
     if not isinstance(columns, Mapping) or not columns:
         known = f" The roles are: {', '.join(allowed)}." if allowed else ""
         raise InputError(f"Say which column has which role: columns={{role: name}}, or --column ROLE=NAME.{known}")
-    pairs = [
-        (role if allowed is None else one_of("role", fold(str(role)), allowed), name)
-        for role, names in columns.items()
-        for name in _as_texts(names)
-    ]
+    pairs = [(role, name) for role, names in columns.items() for name in _as_texts(names)]
+    pairs = pairs if allowed is None else [(one_of("role", fold(str(role)), allowed), name) for role, name in pairs]
     return Table(select(data, Request(tuple(dict.fromkeys(pairs)), _as_texts(where), may_be_empty)))
 
 
 def _as_texts(value: Any) -> tuple[str, ...]:
-    if value is None:
-        return ()
     if isinstance(value, Mapping):
         raise InputError(f"Expected a text or a list of texts, not {value!r}.")
-    return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return () if value is None else tuple(map(str, value if several else [value]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,7 +112,7 @@ class Table:
 
     def place(self, index: int) -> str:
         """For messages: "sales.csv, row 17"."""
-        return f"{self.source}, row {self.selection.sheet.row_names[self._kept[index]]}"
+        return f"{self.source}, {self.selection.sheet.rows([self._kept[index]])}"
 
     def names(self, role: str) -> tuple[str, ...]:
         """The role's columns, as the header spells them."""
@@ -172,15 +168,12 @@ class Table:
         """Whether each row has the ``positive`` label, or one of a list. 1, true, yes and ``grade>=10`` need none."""
         column, reference = self._one(role)
         groups = self._groups(column, reference, self._kept)
-        keys = [fold(name) for name in groups.names]
-        wanted = _as_texts(positive)
+        keys, wanted = [fold(name) for name in groups.names], _as_texts(positive)
         if not wanted and reference.sign not in ("", ":"):
             wanted = (groups.names[reference.sign[0] == ">"],)
         if not wanted and tuple(keys) not in _YES_AND_NO:
-            raise InputError(
-                f"Say which value of {column.name!r} is the good one, with positive= or --set positive=VALUE. "
-                f"It has {listed(groups.names)}."
-            )
+            how = f"with positive= or --set positive=VALUE. It has {listed(groups.names)}"
+            raise InputError(f"Say which value of {column.name!r} is the good one, {how}.")
         chosen = np.zeros(len(keys), dtype=np.bool_)
         for label in wanted or groups.names[1:]:
             if fold(label) not in keys:

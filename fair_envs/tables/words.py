@@ -16,7 +16,8 @@ UNCOMPUTED = "#UNCOMPUTED"
 MISSING = {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "n.a", "nan", "nat", "null", "<na>", "\\n", "missing"}
 MISSING |= {"(blank)", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 #: Among words these can be real answers, as in "education: none".
-DOUBTFUL = {"none", "nil", "unknown", "not available", "not applicable", "no data", "tbd", "n/d", "n.d", "k.a"}
+MAYBE_MISSING = MISSING | {"none", "nil", "unknown", "not available", "not applicable", "no data", "tbd"}
+MAYBE_MISSING |= {"n/d", "n.d", "k.a"}
 
 
 def clean(text: str) -> str:

@@ -63,6 +63,29 @@ def test_a_row_that_may_be_somebody_is_kept(read, text, rows, warned):
     assert (len(table), any("Warning: row" in note for note in table.notes)) == (rows, warned)
 
 
+@given(
+    blocks=st.lists(st.lists(st.integers(1, 999), min_size=2, max_size=5), min_size=2, max_size=5),
+    label=st.sampled_from([",{} Ergebnis", "Subtotal:,{}", ","]),
+    grand=st.booleans(),
+)
+def test_subtotals_change_nothing(tmp_path_factory, blocks, label, grand):
+    blocks, lines = [blocks[0], [7], *blocks[1:]], ["name,team,mark"]
+    for team, block in zip("abcdef", blocks, strict=False):
+        lines += [f"p{len(lines) + at},{team},{value}" for at, value in enumerate(block)]
+        lines.append(f"{label.format(team)},{sum(block)}")
+    path = tmp_path_factory.mktemp("subtotals") / "table.csv"
+    path.write_text("\n".join(lines + [f",Gesamtergebnis,{sum(map(sum, blocks))}"] * grand))
+    assert marks(path) == sum(blocks, [])
+
+
+@pytest.mark.parametrize(
+    ("values", "warned"), [([1, 2, 3, 2, 2, 4], True), ([0, 1, 1, 1, 0, 1], False), ([1, 2, 3, 4, 2, 5], False)]
+)
+def test_people_whose_marks_happen_to_add_up_are_kept(read, values, warned):
+    table = read("name,mark\n" + "".join(f"p{at},{value}\n" for at, value in enumerate(values)))
+    assert (len(table), "If they are subtotals" in " ".join(table.notes)) == (6, warned)
+
+
 def test_na_among_codes_must_be_settled(read):
     text = "mark,area\n1,EMEA\n2,NA\n7,LATAM\n"
     with pytest.raises(InputError, match=r"row 3.*'area:text'.*'area:na-missing'"):
