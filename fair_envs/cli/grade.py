@@ -94,3 +94,5 @@ def command(
     say(f"Wrote {out}, and for Gradescope {write_results(out, everybody[: len(grades)])}")
     if people is not None and target is not None:
         say(write_upload(out, people, target, entries, points))
+    elif people is not None:
+        say(f"{people.path.name} is not as Canvas, Moodle or Blackboard exports it, so there is no file to upload.")

@@ -28,8 +28,8 @@ _CANVAS = r"(?P<student>.*?)_(?P<late>(?i:late)_)?(?P<id>\d+)" + _CANVAS_FILE
 
 
 def identity(kind: str, value: str) -> str:
-    """Punctuation counts, since ``a_smith`` is not ``a.smith``. A spreadsheet drops a number's leading zeros."""
-    value = value.strip().casefold()
+    """Punctuation counts, since ``a_smith`` is not ``a.smith``. Programs make 007 into 7, or 7.0."""
+    value = value.strip().casefold().removesuffix(".0")
     return f"{kind}:{value.lstrip('0') if value.isdigit() else value}"
 
 

@@ -17,6 +17,7 @@ from fair_envs.tables.files import read_file
 from fair_envs.tables.words import clean, fold
 
 MISSING, IN_DOUBT = "missing", "ambiguous"
+POINTS_ROW = "Points Possible"
 _FULL_NAMES = ("student", "name", "full name", "student name", "students", "names")
 _FIRST_NAMES = ("first name", "firstname", "first", "given name")
 _LAST_NAMES = ("last name", "lastname", "last", "surname", "family name")
@@ -24,7 +25,7 @@ _LOGINS = ("username", "user name", "login", "sis login id", "netid", "email", "
 _NUMBERS = ("id", "student id", "student number", "id number", "sid", "user id", "sis user id")
 _HEADERS = frozenset((*_FULL_NAMES, *_FIRST_NAMES, *_LAST_NAMES, *_LOGINS, *_NUMBERS, "identifier"))
 #: rows of a Canvas gradebook that are nobody
-_NOT_PEOPLE = ("points possible", "student, test", "test student")
+_NOT_PEOPLE = (fold(POINTS_ROW), "student, test", "test student")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +48,8 @@ class Roster:
     #: empty for a workbook
     separator: str
     people: list[Person]
-
-
-def is_canvas(header: Sequence[str]) -> bool:
-    return "ID" in header[1:3] and "Section" in header
+    #: whether its "ID" is Canvas's own number
+    canvas: bool
 
 
 def _words(text: str) -> list[str]:
@@ -98,8 +97,9 @@ def read_roster(path: Path) -> Roster:
     if _HEADERS.isdisjoint(header):
         raise InputError(f"The roster {path.name} needs a header row with a column called name, username or email.")
     cells = [dict(zip(header, map(clean, row), strict=True)) for row in rows]
-    people = [_person(at, each, is_canvas(sheet.header)) for at, each in enumerate(cells)]
-    return Roster(path, sheet.header, rows, sheet.separator, [person for person in people if person])
+    canvas = "id" in header and ("sis login id" in header or any(POINTS_ROW in each.values() for each in cells[:2]))
+    people = [_person(at, each, canvas) for at, each in enumerate(cells)]
+    return Roster(path, sheet.header, rows, sheet.separator, [person for person in people if person], canvas)
 
 
 def kind_of(id: str) -> str:

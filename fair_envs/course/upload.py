@@ -1,6 +1,5 @@
 """A platform's own export of its gradebook, with the marks filled in."""
 
-import codecs
 import csv
 import html
 import io
@@ -14,12 +13,12 @@ from fair_envs.core.errors import InputError
 from fair_envs.core.files import write_keeping_backup
 from fair_envs.core.spreadsheet import safe_cell
 from fair_envs.course.gradebook import Entry, number_in
-from fair_envs.course.roster import Roster, is_canvas
+from fair_envs.course.roster import POINTS_ROW, Roster
 from fair_envs.tables.words import fold, listed, not_found
 
-_POINTS_ROW, _FEEDBACK = "Points Possible", "Feedback comments"
-#: ``Homework 1 [Total Pts: 20 Score] |1672899``. A calculated column has "up to" before its number.
-_BLACKBOARD_COLUMN = r".* \[Total Pts: (?P<points>[\d.,]+) (?P<display>[^]]*)\] ?\|\d+"
+_WORKSHEET_GRADE, _FEEDBACK = "Grade", "Feedback comments"
+#: ``Homework 1 [Total Pts: 20 Score] |1672899``. Older releases omit "Score". A calculated one says "up to 20".
+_BLACKBOARD_COLUMN = r".* \[Total Pts: (?P<points>[\d.,]+) ?(?P<display>[^]]*)\] ?\|\d+"
 #: what Canvas writes for a student who is excused, or not set the assignment
 _NOT_TO_BE_MARKED = ("EX", "N/A")
 
@@ -35,18 +34,18 @@ class MarksColumn:
 
 
 def _points_row(roster: Roster) -> list[str]:
-    return next((row for row in roster.rows if row[0].strip() == _POINTS_ROW), [""] * len(roster.header))
+    return next((row for row in roster.rows if row[0].strip() == POINTS_ROW), [""] * len(roster.header))
 
 
 def _columns(roster: Roster) -> tuple[str, dict[str, float | None]] | None:
     """The platform, and each column that takes marks with its points. ``None`` for a plain list."""
     header = roster.header
-    if is_canvas(header):
-        pairs = zip(header, _points_row(roster), strict=True)
+    if roster.canvas and header[0] in ("Student", "LastName"):  # or Canvas would refuse the file
+        pairs = [pair for pair in zip(header, _points_row(roster), strict=True) if pair[1] != "(read only)"]
         return "Canvas", {title: number_in(cell) for title, cell in pairs if re.search(r" \(\d+\)$", title)}
-    if "Identifier" in header and "Grade" in header:  # an assignment's grading worksheet
+    if "Identifier" in header and _WORKSHEET_GRADE in header:  # an assignment's grading worksheet
         most = dict(zip(map(fold, header), roster.rows[0], strict=True)).get("maximum grade", "")
-        return "Moodle", {"Grade": number_in(most)}
+        return "Moodle", {_WORKSHEET_GRADE: number_in(most)}
     if "Last downloaded from this course" in header or any(title.endswith(" (Real)") for title in header):
         return "Moodle", {title: None for title in header if re.fullmatch(r".*(?<! total) \(Real\)", title)}
     found = [each for title in header if (each := re.fullmatch(_BLACKBOARD_COLUMN, title))]
@@ -58,7 +57,7 @@ def _columns(roster: Roster) -> tuple[str, dict[str, float | None]] | None:
 
 
 def choose_column(roster: Roster, assignment: str, wanted: str | None) -> MarksColumn | None:
-    """The one asked for, the only one, or the one named after the assignment. In doubt it is a new one."""
+    """The one asked for; or, if it holds no marks, the only one or the one named after the assignment; or a new one."""
     if (export := _columns(roster)) is None:
         return None
     platform, columns = export
@@ -70,14 +69,19 @@ def choose_column(roster: Roster, assignment: str, wanted: str | None) -> MarksC
     if wanted is not None and fitting[1:]:
         raise InputError(f"--column {wanted!r} fits {listed(fitting)}. Give more of the title.")
     fitting = fitting or list(columns)
-    if len(fitting) == 1:
+    if len(fitting) == 1 and (wanted or fitting == [_WORKSHEET_GRADE] or not _holds_marks(roster, fitting[0])):
         return MarksColumn(platform, fitting[0], columns[fitting[0]])
-    if columns:
-        warnings.warn(
-            f"The marks go in a new column, since they could belong in any of {listed(fitting)}. --column picks one.",
-            stacklevel=2,
+    if fitting:
+        doubt = (
+            f"they could belong in any of {listed(fitting)}" if fitting[1:] else f"{fitting[0]!r} holds marks already"
         )
+        warnings.warn(f"The marks go in a new column, since {doubt}. --column picks one.", stacklevel=2)
     return MarksColumn(platform, f"fair-envs {assignment}", 100)
+
+
+def _holds_marks(roster: Roster, title: str) -> bool:
+    at = roster.header.index(title)
+    return any(number_in(roster.rows[person.row][at]) is not None for person in roster.people)
 
 
 def _mark(entry: Entry, column: MarksColumn, points: float | None) -> str:
@@ -96,7 +100,8 @@ def write_upload(
     header, rows = list(roster.header), [list(row) for row in roster.rows]
     if column.title not in header:
         header.append(column.title)
-        rows = [[*row, "100" if row[0].strip() == _POINTS_ROW else ""] for row in rows]
+        unmarked = "-" * (column.platform == "Moodle")  # in a new item, Moodle takes any other cell for a grade
+        rows = [[*row, "100" if row[0].strip() == POINTS_ROW else unmarked] for row in rows]
     at, filled = header.index(column.title), 0
     for entry in entries:
         row = rows[entry.roster_row] if entry.roster_row is not None and entry.has_mark else None
@@ -105,21 +110,14 @@ def write_upload(
             if _FEEDBACK in header and not row[header.index(_FEEDBACK)]:  # Moodle shows it as HTML
                 row[header.index(_FEEDBACK)] = f"<p>{html.escape(entry.cells['feedback'])}</p>".replace("\n", "<br>")
     for row in rows:
-        if row[0] == _POINTS_ROW:
-            row[0] = f"    {_POINTS_ROW}"  # as Canvas wrote it
-    with roster.path.open("rb") as file:
-        start = file.read(3)
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = "utf-16" if wide else "utf-8-sig" if start == codecs.BOM_UTF8 else "utf-8"
-    text = io.StringIO()
-    quoted = column.platform == "Blackboard"
-    writer = csv.writer(text, delimiter=roster.separator or ",", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
-    writer.writerows([header, *rows])
-    suffix = roster.path.suffix if roster.separator == "\t" else ".csv"
-    path = gradebook.with_name(f"{gradebook.stem}-{column.platform.lower()}{suffix}")
-    write_keeping_backup(path, text.getvalue().encode(encoding))
-    if points is None and any(entry.cells["written_answers"] for entry in entries):
+        if row[0] == POINTS_ROW:
+            row[0] = f"    {POINTS_ROW}"  # as Canvas wrote it
+    path = _save(gradebook, column.platform, roster.separator, [header, *rows])
+    answers = {each.cells["student"]: cell for each in entries if (cell := each.cells["written_answers"].strip())}
+    if points is None and answers:
         warnings.warn(f"{path} leaves out written_answers. To add them, give the agent's --points.", stacklevel=2)
+    elif unread := [student for student, cell in answers.items() if number_in(cell) is None]:
+        warnings.warn(f"The written_answers of {listed(unread)} are no plain number, and add nothing.", stacklevel=2)
     if points is None and not column.points:
         warnings.warn(f"The export does not say what {column.title!r} is out of. --points does.", stacklevel=2)
     scale = f"out of {column.points or 100:g}" if points is None else f"out of {points:g}, plus written_answers"
@@ -128,3 +126,16 @@ def write_upload(
     return (
         f"Upload {path} to {column.platform}: {column.title!r} has {filled} mark{'s' * (filled != 1)}, {scale}.{left}"
     )
+
+
+def _save(gradebook: Path, platform: str, separator: str, rows: list[list[str]]) -> Path:
+    """As the platform reads it, however a spreadsheet has saved the export since."""
+    tabs, text = platform == "Blackboard" and separator == "\t", io.StringIO()
+    quoting = csv.QUOTE_ALL if platform == "Blackboard" else csv.QUOTE_MINIMAL
+    csv.writer(text, delimiter="\t" if tabs else ",", quoting=quoting).writerows(rows)
+    path = gradebook.with_name(f"{gradebook.stem}-{platform.lower()}.{'xls' if tabs else 'csv'}")
+    # Canvas would take a byte-order mark for a part of the first title.
+    write_keeping_backup(
+        path, text.getvalue().encode("utf-16" if tabs else "utf-8" if platform == "Canvas" else "utf-8-sig")
+    )
+    return path

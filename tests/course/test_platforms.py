@@ -136,6 +136,45 @@ def test_a_column_is_never_guessed(on_paper):
     assert "It has 'Quiz 1 (501)'" in on_paper.said
 
 
+def test_another_assignments_marks_are_replaced_only_on_request(on_paper):
+    export = CANVAS.replace("Quiz 1", "Pricing quiz")
+    on_paper(CANVAS_FILES, roster(export), assignment="pricing")
+    assert [row[:-1] for row in cells(Path("marks-canvas.csv").read_text("utf-8"))] == cells(export)
+    assert "'Pricing quiz (501)' holds marks already" in on_paper.said
+    on_paper(MOODLE_FILES, roster(MOODLE_GRADEBOOK.replace("edu,-", "edu,7.00")))
+    after = cells(Path("marks-moodle.csv").read_text("utf-8"))
+    assert [(row[6], row[-1]) for row in after[1:]] == [("7.00", "-"), ("7.00", "-"), ("7.00", "90.00")]
+
+
+def test_an_export_that_other_programs_have_saved_is_still_canvas(on_paper):
+    resaved = [[*row[:1], f"{row[1]}.0" if row[1].isdigit() else row[1], *row[2:]] for row in cells(CANVAS)]
+    on_paper(CANVAS_FILES, roster("".join("\t".join(row) + "\n" for row in resaved), "export.txt", "utf-16"))
+    assert filled(resaved, "marks-canvas.csv", 6)[2:7] == ["18.00", "16.00", "14.00", "12.00", ""]
+    rows = on_paper(CANVAS_FILES, roster("".join(";".join(row[::-1]) + "\n" for row in cells(CANVAS))))
+    assert rows["absental"]["flags"] == "not on the roster"
+    assert "no file to upload" in on_paper.said
+
+
+def test_canvas_with_names_in_two_columns_and_a_grading_period(on_paper):
+    export = "LastName,FirstName,ID,SIS Login ID,Section,HW (502),Final Score (2025)\n"
+    export += "    Points Possible,,,,,20.00,(read only)\nGarcía,José,11,jg,A,,\nStudent,Test,99,3f,A,,\n"
+    on_paper(CANVAS_FILES, roster(export))
+    assert filled(cells(export), "marks-canvas.csv", 5) == ["20.00", "18.00", ""]
+
+
+def test_a_list_with_ids_and_sections_is_not_taken_for_canvas(on_paper):
+    rows = on_paper(
+        {"garcíajosé_11_7001_agent.py": 90, "2024.py": 5}, roster("Name,ID,Section\nJosé García,2023,A\nBo,2024,A")
+    )
+    assert [row["flags"] for row in rows.values()] == ["", ""]
+
+
+def test_blackboards_older_titles(on_paper):
+    export = "Last Name,First Name,Username,Total [Total Pts: up to 40] |9,HW [Total Pts: 40] |8\nSmith,Ann,ann,,\n"
+    on_paper({"ann.py": 50}, roster(export))
+    assert filled(cells(export), "marks-blackboard.csv", 4) == ["20.00"]
+
+
 def test_moodles_worksheet(on_paper):
     rows = on_paper(MOODLE_FILES, roster(WORKSHEET))
     before, after = cells(WORKSHEET), cells(Path("marks-moodle.csv").read_text("utf-8"))
@@ -203,3 +242,6 @@ def test_written_answers_are_added_to_the_agents_points(on_paper):
     assert "leaves out written_answers" in on_paper.said
     on_paper(CANVAS_FILES, roster(CANVAS), "--points=15")
     assert filled(cells(CANVAS), "marks-canvas.csv", 6)[2:4] == ["18.00", "12.00"]
+    marks.write_text(marks.read_text("utf-8").replace("4.5", "4/5"), "utf-8")
+    on_paper(CANVAS_FILES, roster(CANVAS), "--points=15")
+    assert "written_answers of 'garcíajosé' are no plain number" in on_paper.said
