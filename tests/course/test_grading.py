@@ -26,8 +26,8 @@ RUBRIC = """
 format = 1
 assignment = "secretary"
 [limits]
-seconds = 5
-startup_seconds = 60
+seconds = 60
+startup_seconds = 120
 memory_mb = 600
 [penalties]
 broken_constraint = 30
@@ -93,11 +93,9 @@ def test_a_troubled_class_is_marked_to_the_end(grade, tmp_path):
             "=cmd/agent.py": GOOD,
             "loud.py": GOOD.replace("        counts =", "        print('x' * 5000)\n        counts ="),
             "syntax.py": "class Agent(:\n",
-            "loop.py": ACTING.format("while True: pass"),
             "hog.py": ACTING.format(
-                "self.kept = [bytearray(b'x') * 10**7 for _ in range(150)]; import time; time.sleep(2); return 0"
+                "self.kept = [bytearray(b'x') * 10**7 for _ in range(70)]; import time; time.sleep(1000)"
             ),
-            "sleeps.py": ACTING.format("import time; time.sleep(1000)"),
             "dies.py": ACTING.format("import os; os._exit(1)"),
             "rambles.py": ACTING.format("return [0] * 100_000"),
             "quits.py": ACTING.format("import sys; sys.exit(3)"),
@@ -114,8 +112,6 @@ def test_a_troubled_class_is_marked_to_the_end(grade, tmp_path):
     assert {rows[student]["score"] for student in ("good", "José Ñ", "'=cmd", "loud")} == {alone["score"]}
     causes = {
         "syntax": "SyntaxError",
-        "loop": "time limit",
-        "sleeps": "time limit",
         "hog": "memory",
         "dies": "process ended",
         "rambles": "too long",
@@ -131,6 +127,14 @@ def test_a_troubled_class_is_marked_to_the_end(grade, tmp_path):
     assert rows["good"]["written_answers"] == ""
     results = json.loads((tmp_path / "class-results" / "good" / "results.json").read_text())
     assert results["score"] == pytest.approx(float(alone["score"]), abs=0.05)
+
+
+def test_an_agent_that_never_answers_is_stopped(grade, tmp_path):
+    """Apart from the agents that must finish, so that no machine is too slow for the limit."""
+    (tmp_path / "rubric.toml").write_text(RUBRIC.replace("seconds = 60", "seconds = 0.3"))
+    endless = {"loop.py": "while True: pass", "sleeps.py": "import time; time.sleep(1000)"}
+    rows = grade({name: ACTING.format(code) for name, code in endless.items()}, "--jobs", 1)
+    assert [(row["score"], "time limit of 0.3 s" in row["feedback"]) for row in rows.values()] == [("0.0", True)] * 2
 
 
 def test_a_submission_finds_no_env_in_its_process(grade):
@@ -211,6 +215,6 @@ def test_a_mixed_actions_lottery_reaches_the_env(tmp_path):
         regrets.append(evaluate("game/matching", tmp_path / f"{name}.py", 1, horizon=60).rows[0]["regret"])
     (tmp_path / "agent.py").write_text(DECLARING)
     env = RecordRegret(make_task("game/matching", horizon=60))
-    with closing(RemoteAgent(tmp_path, Limits(30, 60, 1000))) as agent:
+    with closing(RemoteAgent(tmp_path, Limits(60, 120, 1000))) as agent:
         agent.load(env.unwrapped.problem)
         assert play_episode(env, agent, scoring_seed(0, 0)).metrics["regret"] == regrets[0] != regrets[1]
