@@ -19,13 +19,15 @@ SCENES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "knapsack/parity": ("primal-dual", 5000, {}),
     "biased/misleading": ("lin-ucb", 5000, {}),
     "game/forecasting": ("blackwell", 5000, {}),
+    "individual/lending": ("cautious-lp", 10_000, {}),
+    "individual/merit": ("fair-chain", 5000, {}),
 }
 #: the arguments of ``fair-envs run``
 FILMS = {
     "secretary": "secretary/interval --agent fair-rank --set n=24 --set k=4",
     "pricing": "pricing/linear --agent cautious-line",
     "knapsack": "knapsack/parity --agent primal-dual --set horizon=2400",
-    "biased": "biased/misleading --agent knowledge-gradient --set horizon=600",
+    "biased": "biased/misleading --agent knowledge-gradient --set horizon=120",
     "game": "game/forecasting --agent blackwell --set horizon=240",
     "individual-lending": "individual/lending --agent cautious-lp --set horizon=1200",
     "individual-merit": "individual/merit --agent fair-chain --set horizon=2400",
@@ -43,7 +45,8 @@ def main(out: Path) -> None:
             observation, reward, ended, _, info = env.step(agent.act(observation, reward, info))
             if ended:
                 break
-        imsave(out / f"{task.partition('/')[0]}.png", env.render())
+        stem = task.replace("/", "-") if task.startswith("individual") else task.partition("/")[0]
+        imsave(out / f"{stem}.png", env.render())
     for name, arguments in FILMS.items():
         film = ["run", *arguments.split(), "--episodes", "1", "--video", str(out / f"{name}.gif")]
         build_app()(args=film, standalone_mode=False)

@@ -44,12 +44,12 @@ def draw(figure: "Figure", problem: BiasedProblem, episode: Record, arms: Record
         right.bar(own, pulls[own], color=colour(index), label=f"group {group:+}")
     if episode["done"]:
         left.scatter(range(len(pulls)), arms["worth"], s=900, c="black", marker="_", label="true worth")
-    left.set_ylabel("mean feedback, with a 95% interval", size=14)
-    right.set_ylabel("pulls", size=14)
+    left.set_ylabel("mean feedback, with a 95% interval")
+    right.set_ylabel("pulls")
     right.set_ylim(0, 1.05 * max(1, pulls.max()))
     for axes in (left, right):
-        axes.set_xlabel("arm", size=14)
+        axes.set_xlabel("arm")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         tidy(axes)
-    figure.suptitle(_title(problem, episode, arms), size=16)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=14)
+    figure.suptitle(_title(problem, episode, arms))
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)

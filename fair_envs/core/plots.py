@@ -20,6 +20,7 @@ COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"),
     *("#555555", "#999933", "#882255", "#332288"),
 )
+_PLAIN: dict[Any, Any] = {"text.parse_math": False, "axes.formatter.use_mathtext": False}
 
 
 def colour(index: int) -> str:
@@ -28,7 +29,12 @@ def colour(index: int) -> str:
 
 def plain_text() -> AbstractContextManager[None]:
     """Draw under this, so that dollar signs in a user's names are not read as mathematics."""
-    return matplotlib.rc_context({"text.parse_math": False, "axes.formatter.use_mathtext": False})
+    return matplotlib.rc_context(_PLAIN)
+
+
+def frame_text() -> AbstractContextManager[None]:
+    """As ``plain_text``, in letters that can still be read when a frame is shrunk to fit a page."""
+    return matplotlib.rc_context(_PLAIN | {"font.size": 15, "axes.titlesize": 15, "figure.titlesize": 18})
 
 
 def new_figure(width: float = 11, height: float = 5) -> Figure:

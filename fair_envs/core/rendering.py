@@ -22,9 +22,9 @@ def render(batch: Batch, row: int, mode: str | None) -> str | np.ndarray | None:
         return None
     if mode == "ansi":
         return printable(batch.describe(row))
-    from fair_envs.core.plots import new_figure, plain_text, to_pixels
+    from fair_envs.core.plots import frame_text, new_figure, to_pixels
 
-    with plain_text():
+    with frame_text():
         figure = new_figure(*FRAME_INCHES)
         batch.draw(figure, row)
         return to_pixels(figure)

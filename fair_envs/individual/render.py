@@ -66,9 +66,9 @@ def draw_lending(figure: "Figure", problem: LendingProblem, episode: Record, kin
             waiting = episode["context"]
             axes.scatter(across[waiting], up[waiting], 1.2 * size, "none", edgecolors="#E69F00", linewidths=4)
         axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), xticks=[-1, 0, 1], yticks=[-1, 0, 1], aspect="equal")
-        axes.set_title(name, size=14)
-        axes.set_xlabel("first feature", size=14)
-    every_axes[0].set_ylabel("second feature" * (problem.contexts.shape[1] > 1), size=14)
+        axes.set_title(name)
+        axes.set_xlabel("first feature")
+    every_axes[0].set_ylabel("second feature" * (problem.contexts.shape[1] > 1))
 
 
 def describe_merit(heading: str, episode: Record, arms: Records) -> str:
@@ -98,8 +98,8 @@ def draw_merit(figure: "Figure", episode: Record, arms: Records) -> None:
         left.scatter(range(len(arms)), arms["mean"], s=60, c="black", zorder=3, label="true mean")
     for axes, name in ((left, "interval for the mean"), (right, "chance in the latest lottery")):
         axes.set_ylim(0, 1.02)
-        axes.set_ylabel(name, size=14)
-        axes.set_xlabel("arm", size=14)
+        axes.set_ylabel(name)
+        axes.set_xlabel("arm")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         tidy(axes)
-    figure.legend(loc="outside lower center", ncols=6, frameon=False, fontsize=14)
+    figure.legend(loc="outside lower center", ncols=6, frameon=False)

@@ -1,5 +1,6 @@
 """The ledger against its budgets, and each group's actions, as text and as a picture."""
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -33,6 +34,19 @@ def _ledger(view: View) -> list[tuple[str, float, float]]:
     return [(view.problem.cost_names[index], spent[index], allowed[index]) for index in shown]
 
 
+def _in_words(cost_name: str, groups: tuple[str, ...]) -> str:
+    """``accept, b - a, low`` limits how far group a's rate of ``accept`` is over group b's."""
+    group = "|".join(map(re.escape, groups))
+    found = re.fullmatch(rf"(.*), ({group})(?: - ({group}))?( in stratum .*)?, (high|low)", cost_name)
+    if found is None:
+        return f"spent on {cost_name}"
+    rate, first, second, stratum, side = found.groups("")
+    if not second:
+        return f"{rate}{stratum}:\ntoo {side} in group {first}"
+    more, less = (first, second) if side == "high" else (second, first)
+    return f"{rate}{stratum}:\ngroup {more} over group {less}"
+
+
 def _shares(view: View) -> np.ndarray:
     counts = view.counts.reshape(-1, len(view.problem.groups), len(view.problem.actions), 2).sum(axis=(0, 3))
     return counts / counts.sum(axis=1, keepdims=True).clip(1)
@@ -52,14 +66,15 @@ def describe(view: View) -> str:
 def draw(figure: "Figure", view: View) -> None:
     from fair_envs.core.plots import colour, legend, tidy
 
-    left, right = figure.subplots(1, 2)
+    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     ledger, shares = _ledger(view), _shares(view)
     for place, (_, spent, allowed) in enumerate(ledger):
         left.barh(place, spent, color=colour(3) if spent > allowed else "#777777")
-        left.vlines(allowed, place - 0.5, place + 0.5, color="black")
-    left.set_yticks(range(len(ledger)), [name for name, _, _ in ledger])
+        left.vlines(allowed, place - 0.45, place + 0.45, color="black", linewidth=3)
+    names = [_in_words(name, view.problem.groups) for name, _, _ in ledger]
+    left.set_yticks(range(len(ledger)), names, size=15 if len(ledger) <= 8 else 11)
     left.invert_yaxis()
-    left.set_xlabel("ledger, and the allowance for the whole episode")
+    left.set(xlabel="ledger: the cost so far", title="each must end left of its black line")
     for action, name in enumerate(view.problem.actions):
         right.bar(
             view.problem.groups,
@@ -68,8 +83,8 @@ def draw(figure: "Figure", view: View) -> None:
             color=colour(action),
             label=name,
         )
-    right.set(xlabel="group", ylabel="share of the group's rounds", ylim=(0, 1))
+    right.set(xlabel="group", ylabel="share of the group", ylim=(0, 1), title="what each group got")
     legend(right, loc="upper left", bbox_to_anchor=(1, 1))
     tidy(left)
     tidy(right)
-    figure.suptitle(_title(view), size=16)
+    figure.suptitle(_title(view))

@@ -107,4 +107,4 @@ def draw(figure: "Figure", scene: Scene) -> None:
     panels = figure.subplots(1, 2 if len(scene.problem.segments) == 2 else 1, squeeze=False)[0]
     for axes, drawing in zip(panels, (draw_paths, draw_region), strict=False):
         drawing(axes, scene)
-    figure.suptitle(scene.title(), size=16)
+    figure.suptitle(scene.title())

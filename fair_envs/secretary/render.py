@@ -60,14 +60,14 @@ def draw(state: State, figure: "Figure", row: int) -> None:
         ("picked", scene.picked, "#7FD6B8", "s", True),
         ("current", scene.current, "#FFB27A", "D", True),
     ]:
-        size = 420 if small else 190 if numbered else 45
+        size = 700 if small else 190 if numbered else 45
         x, y = positions[chosen].T
         axes.scatter(x, y, s=size, c=face, marker=marker, edgecolors="#333333", zorder=3, label=label)
         for (x, y), arrival in zip(positions[chosen], scene.arrivals[chosen], strict=True):
             if numbered:
-                axes.text(x, y, str(arrival + 1), ha="center", va="center", size=11 if small else 7, zorder=4)
-    axes.set_title(scene.title, size=16)
-    hint = "Higher is confidently better, and numbers are arrival times"
+                axes.text(x, y, str(arrival + 1), ha="center", va="center", size=14 if small else 7, zorder=4)
+    figure.suptitle(scene.title)
+    hint = "A line leads up to someone clearly better. Numbers are arrival times"
     if np.ptp(scene.poset.depths()) > -positions[:, 1].min():
-        hint += "; dotted lines continue a column"
+        hint += ", and dotted lines continue a column"
     figure.legend(loc="outside lower center", ncols=3, frameon=False, title=hint, markerscale=0.7)
