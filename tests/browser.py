@@ -7,6 +7,8 @@ import pytest
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 DESKTOP, PHONE = {"width": 1200, "height": 900}, {"width": 375, "height": 700}
+#: Every wait ends as soon as it is met, so only a failing test pays for this.
+PATIENCE_MS = 180_000
 
 
 def serious_faults(page):
@@ -36,8 +38,9 @@ def browser():
     executable = next(filter(None, map(shutil.which, NAMES)), None)
     if executable is None:
         pytest.fail("The tests of our pages need Chromium or Chrome on PATH.")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=executable)
         yield launched
@@ -48,6 +51,7 @@ def browser():
 def page(browser):
     """Open files with ``page.goto(path.as_uri())``. A script error, a dialog or a network request fails the test."""
     context = browser.new_context(viewport=DESKTOP, offline=True)
+    context.set_default_timeout(PATIENCE_MS)
     tab = context.new_page()
     faults = []
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
 
 from fair_envs.bench.entrants import Entrant, is_shipped
 from fair_envs.bench.intervals import corrected, unpaired_interval
@@ -69,17 +68,6 @@ class Board:
         ours = {(entrant.name, entrant.spec) for entrant in map(Entrant.parse, texts)}
         entered = {(row.agent, row.result.source.agent) for table in self.tables for row in table.rows}
         return sorted({name for name, spec in entered - ours if name != spec or not is_shipped(name)})
-
-    @cached_property
-    def looks(self) -> dict[str, int]:
-        """A number for each agent, which picks its colour and marker. No two in one table share theirs."""
-        looks: dict[str, int] = {}
-        tables = [[row.agent for row in table.rows] for table in self.tables]
-        everyone = [agent for table in tables for agent in table]
-        for agent in sorted(set(everyone), key=lambda agent: (-everyone.count(agent), agent)):
-            taken = {looks.get(other) for table in tables if agent in table for other in table}
-            looks[agent] = next(number for number in count() if number not in taken)
-        return looks
 
     def check_against(self, replays: dict[int, "Board"]) -> None:
         """Flag each score that is clearly better than the same agent's on a fresh seed's episodes."""

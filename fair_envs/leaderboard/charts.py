@@ -1,7 +1,9 @@
 """A task's pictures, as SVG files."""
 
 import warnings
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +15,30 @@ from fair_envs.core import plots
 from fair_envs.core.text import printable
 from fair_envs.leaderboard.standings import FAILED, RANKED, Row, TaskTable
 
+#: a colour and a marker
+Look = tuple[str, str]
+
 _MARKERS = "osD^v"
 #: An axis is logarithmic when its largest value is this many times its least positive one.
-_WIDE_RANGE = 50
-_NAME_LENGTH = 26
+_WIDE_RANGE = 20
+_NAME_LENGTH = 30
 
 
-def look_of(number: int) -> tuple[str, str]:
-    """An agent's colour and marker."""
-    return plots.colour(number), _MARKERS[number // len(plots.COLOURS) % len(_MARKERS)]
+def looks_of(tables: Iterable[TaskTable]) -> dict[str, Look]:
+    """Each agent has one look in all the tables, and no two in one table share theirs."""
+    fields = [[row.agent for row in table.rows] for table in tables]
+    appearances = Counter(agent for field in fields for agent in field)
+    numbers: dict[str, int] = {}
+    for agent in sorted(appearances, key=lambda agent: (-appearances[agent], agent)):
+        taken = {numbers.get(other) for field in fields if agent in field for other in field}
+        numbers[agent] = next(number for number in count() if number not in taken)
+    return {
+        agent: (plots.colour(number), _MARKERS[number // len(plots.COLOURS) % len(_MARKERS)])
+        for agent, number in numbers.items()
+    }
 
 
-def write_charts(table: TaskTable, looks: Mapping[str, int], stem: Path) -> dict[str, str]:
+def write_charts(table: TaskTable, looks: Mapping[str, Look], stem: Path) -> dict[str, str]:
     """Returns each file's name, with what it shows."""
     rows = [row for row in table.rows if row.tier != FAILED]
     charts = {"curves": (_draw_curves, "Mean regret against the round")} if rows else {}
@@ -38,17 +52,17 @@ def write_charts(table: TaskTable, looks: Mapping[str, int], stem: Path) -> dict
             legend_inches = 0.24 * ((len(rows) + 2) // 2)
             figure = plots.new_figure(5.6, height := 3.3 + legend_inches)
             figure.set_layout_engine("none")  # working out a layout takes longer than the drawing
-            axes = figure.add_axes((0.16, (legend_inches + 0.6) / height, 0.8, 2.55 / height))
+            axes = figure.add_axes((0.19, (legend_inches + 0.6) / height, 0.75, 2.55 / height))
             draw(axes, table, {row: _style(row, looks[row.agent]) for row in rows})
             plots.tidy(axes)
-            plots.legend(axes, loc="upper center", bbox_to_anchor=(0.43, -0.21), ncols=2, fontsize=10)
+            plots.legend(axes, loc="upper center", bbox_to_anchor=(0.41, -0.21), ncols=2, fontsize=10, columnspacing=1)
             figure.savefig(path := stem.with_name(f"{stem.name}-{kind}.svg"), metadata={"Date": None})
             written[path.name] = about
     return written
 
 
-def _style(row: Row, number: int) -> dict[str, Any]:
-    colour, marker = look_of(number)
+def _style(row: Row, look: Look) -> dict[str, Any]:
+    colour, marker = look
     name = printable(row.agent)
     label = name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
     face = colour if row.tier == RANKED else "white"
@@ -76,7 +90,7 @@ def _draw_trade_off(axes: Axes, table: TaskTable, styles: dict[Row, dict[str, An
             (each["mean"] or 0, (each["high"] or 0) - (each["mean"] or 0))
             for each in map(row.result.estimate, ("violation", "regret"))
         )
-        axes.errorbar(x, y, y_margin, x_margin, color=style["color"], elinewidth=1)
+        axes.errorbar(x, y, y_margin, [[min(x, x_margin)], [x_margin]], color=style["color"], elinewidth=1)
         axes.plot(x, y, linestyle="none", **style)
         points.append((x, y))
     if tolerance := table.sample.definition["tolerance"]:
@@ -84,7 +98,7 @@ def _draw_trade_off(axes: Axes, table: TaskTable, styles: dict[Row, dict[str, An
     sizes = np.abs([*points, (tolerance, 0)])
     for name, axis, column in zip("xy", (axes.xaxis, axes.yaxis), sizes.T, strict=True):
         if column.any() and column.max() > _WIDE_RANGE * column[column > 0].min():
-            linear = 10 ** np.floor(np.log10(max(column[column > 0].min(), column.max() / 1e4)))
+            linear = 10 ** np.floor(np.log10(max(column[column > 0].min(), column.max() / 1e3)))
             getattr(axes, f"set_{name}scale")("symlog", linthresh=linear)
             axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     axes.autoscale_view()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
+from fair_envs.bench.suite import BLIND, RANDOM
 from fair_envs.core.scores import Estimate
 from fair_envs.leaderboard.scores import mean_score, win_rate
 from fair_envs.leaderboard.standings import TaskTable
@@ -21,6 +22,12 @@ class Overall:
     #: agent -> on how many of the tasks it is ranked, if not on all
     partial: dict[str, int]
     win_rates: dict[tuple[str, str], Estimate]
+    trained: set[str]
+
+    @property
+    def is_contested(self) -> bool:
+        """The references play every task, so alone they would seem to have won."""
+        return bool(self.scores.keys() - {BLIND, RANDOM})
 
 
 def overall(tables: Sequence[TaskTable], absent: Sequence[str] = ()) -> Overall:
@@ -38,4 +45,5 @@ def overall(tables: Sequence[TaskTable], absent: Sequence[str] = ()) -> Overall:
         dict(sorted(scores.items(), key=lambda item: (-(item[1]["mean"] or 0), item[0]))),
         {agent: len(played[agent]) for agent in sorted(played.keys() - whole.keys())},
         {(first, second): win_rate(whole[first], whole[second]) for first, second in permutations(whole, 2)},
+        {row.agent for table in scales for row in table.rows if row.is_trained},
     )

@@ -14,7 +14,7 @@ from fair_envs.core.scores import with_interval
 from fair_envs.core.spreadsheet import write_csv
 from fair_envs.leaderboard import export, tables
 from fair_envs.leaderboard.board import Board
-from fair_envs.leaderboard.charts import look_of, write_charts
+from fair_envs.leaderboard.charts import looks_of, write_charts
 
 _GENERATOR = '<meta name="generator" content="fair-envs'
 
@@ -27,16 +27,18 @@ def write_site(boards: Sequence[Board], folder: Path) -> Path:
     if page.exists() and _GENERATOR.encode() not in page.read_bytes():
         raise InputError(f"{page} exists, and is not a leaderboard. Give --out another folder.")
     (folder / "charts").mkdir(parents=True, exist_ok=True)
+    looks = looks_of(table for board in boards for table in board.tables)
     charts = {
-        table: write_charts(table, board.looks, folder / "charts" / f"{suite}-{task}")
+        table: write_charts(table, looks, folder / "charts" / f"{suite}-{task}")
         for suite, board in enumerate(boards)
         for task, table in enumerate(board.tables)
     }
     problems = dict.fromkeys(problem for board in boards for problem in board.problems)
-    filters: dict[str, Any] = {"interval": with_interval, "lead": tables.lead_of, "look": look_of, "parts": split_label}
+    filters: dict[str, Any] = {"interval": with_interval, "lead": tables.lead_of, "parts": split_label}
     html = page_template(__package__, "index.html", filters).render(
         boards=boards,
         charts=charts,
+        looks=looks,
         regret_means={name: find_room(name).regret_means if name in ENV_IDS else "" for name in problems},
         version=__version__,
     )

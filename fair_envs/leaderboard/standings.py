@@ -88,7 +88,8 @@ class Row:
 
     @property
     def is_trained(self) -> bool:
-        return any(run.training_steps or run.training_seed is not None for run in self.result.runs)
+        stated = any(run.training_steps or run.training_seed is not None for run in self.result.runs)
+        return stated or self.result.source.agent in ("pretrained", "pretrained-fair")  # v1's files may not say
 
     @property
     def tier(self) -> str:
@@ -136,7 +137,7 @@ class Row:
         budget = "an unstated budget"
         if len(steps) == len(runs):
             budget = f"{'up to ' * (len(set(steps)) > 1)}{max(steps):,} steps"
-        mode = ", playing its mode" * any(run.deterministic for run in runs)
+        mode = ", playing its likeliest action" * any(run.deterministic for run in runs)
         return f"trained: {len(runs)} run{'s' * (len(runs) > 1)} of {budget}{mode}"
 
     @property
@@ -147,7 +148,7 @@ class Row:
             "too good: clearly worse on fresh seeds" * self.too_good,
             self.breach,
             self.tier * (self.tier in (MEMORISED, NO_TRANSFER, UNAUDITED)),
-            f"shown {', '.join(self.extras)}" * bool(self.extras),
+            f"shown more: {', '.join(self.extras)}" * bool(self.extras),
             f"no clear lead over {', '.join(row.agent for row in self.not_clear_of)}" * bool(self.not_clear_of),
             self.training,
         ]

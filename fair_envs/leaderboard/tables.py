@@ -58,7 +58,7 @@ def headline(board: Board, track: str) -> Grid:
 def grids(board: Board) -> Iterator[Grid]:
     for caption, header, leaders in (headline(board, track) for track in board.tracks):
         yield Grid(caption, header[:-1], [row[:-1] for row in leaders])  # so that it fits a page
-    for each in (each for each in board.overalls if each.scores):
+    for each in (each for each in board.overalls if each.is_contested):
         caption = f"{board.title}, {each.track}: agents ranked on all of {', '.join(each.tasks)}"
         yield Grid(caption, ("agent", "score"), [[name, with_interval(score)] for name, score in each.scores.items()])
     for table in board.tables:

@@ -57,5 +57,5 @@ def test_search_works_from_disk(manual, page, size):  # noqa: F811
     if size is PHONE:
         page.locator(".md-header__button[for=__search]").click()
     page.get_by_role("textbox", name="Search").press_sequentially("witness")
-    page.locator(".md-search-result__link[href*='envs/game.html']").first.click(timeout=60_000)
+    page.locator(".md-search-result__link[href*='envs/game.html']").first.click()
     expect(page.locator("h1")).to_contain_text("Nature")
