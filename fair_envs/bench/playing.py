@@ -22,6 +22,7 @@ from fair_envs.core.errors import InputError, UnfitAgent
 from fair_envs.core.registry import ENV_IDS
 from fair_envs.core.room import EFFORTS, VIOLATED, WEAK_EFFORTS
 from fair_envs.core.seeds import scoring_seed, seed_global_generators
+from fair_envs.core.text import printable
 from fair_envs.evaluation.agents import AgentFactory, agent_factory, is_for, split_options, training_steps_of
 from fair_envs.evaluation.audit import audit
 from fair_envs.evaluation.episodes import Episode
@@ -128,6 +129,7 @@ def play(part: JobPart) -> Outcome:
     survey(part.task, part.folder)
     if part.source is not None:
         sys.dont_write_bytecode = True  # a .pyc misses an edit made within the same second
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"
     attempt = _Attempt(part)
     outcome = attempt.outcome
     try:

@@ -105,6 +105,11 @@ def _fault_in_call(function: Any, /, *arguments: Any, **options: Any) -> TypeErr
 def _from_callable(maker: Any, name: str, options: dict[str, Any], *arguments: Any) -> AgentFactory:
     """A function that wants one more argument is a ``policy(observation)``. Anything else makes an agent."""
     fault = _fault_in_call(maker, *arguments, **options)
+    if fault is None and not (arguments or inspect.isclass(maker)) and _fault_in_call(maker, *range(99)) is None:
+        try:  # behind a decorator's *args, only a call tells
+            maker(**options)
+        except TypeError as error:
+            fault = error
     if fault is None:
         return partial(maker, *arguments, **options)
     if not (arguments or inspect.isclass(maker)) and "missing" in str(fault):
@@ -171,7 +176,10 @@ def agent_factory(agent: Any, task: "Task | None" = None, **model_options: Any) 
     if hasattr(made, "predict") and not hasattr(made, "act"):
         return partial(PolicyAgent, made)
     if not (hasattr(made, "reset") and hasattr(made, "act")):
-        raise InputError(f"{agent!r} is not an agent: it needs reset(problem, rng) and act(observation, reward, info).")
+        raise InputError(
+            f"{agent!r} is not an agent: it needs reset(problem, rng) and act(observation, reward, info). "
+            "Or give a function policy(observation) that returns the action."
+        )
     return factory
 
 

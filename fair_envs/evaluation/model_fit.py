@@ -21,6 +21,7 @@ def check_model(env: gym.Env[Any, Any], agent: Any) -> None:
     if space is not None and space.shape != env.observation_space.shape:
         raise UnfitAgent(_shapes_differ(space.shape, env.observation_space.shape))
     if isinstance(agent, PolicyAgent):
+        _check_statistics(agent)
         _check_actions(getattr(agent.model, "action_space", None), env.action_space)
         # A user's own observation wrapper may be the very one that it was trained under.
         if agent.statistics is None and env.observation_space is base_of(env).observation_space:
@@ -29,7 +30,10 @@ def check_model(env: gym.Env[Any, Any], agent: Any) -> None:
 
 def _shapes_differ(wanted: Any, given: Any) -> str:
     frames, rest = divmod(int(np.prod(wanted or 0)), int(np.prod(given)))
-    cause = "Was it trained on another task, or with other settings?"
+    cause = (
+        "Was it trained on another task, or with other settings? A model that was trained on another observation "
+        'asks for it by an attribute, such as model.settings = {"observation": "full"}.'
+    )
     if frames > 1 and not rest:
         cause = (
             f"If it was trained on {frames} stacked frames, pass fair_envs.evaluate an env in Gymnasium's "
@@ -48,10 +52,20 @@ def _check_actions(trained: Any, given: Any) -> None:
         warnings.warn(f"{message} If they were rescaled, pass fair_envs.evaluate an env wrapped alike.", stacklevel=2)
 
 
+def _check_statistics(agent: PolicyAgent) -> None:
+    """A new ``VecNormalize`` around a loaded model has seen nothing, and hands observations on as they are."""
+    mean = agent.statistics and agent.statistics.mean
+    if agent.training_steps and mean is not None and not mean.any():
+        raise UnfitAgent(f"The model's VecNormalize is a new one, and not the one that it was trained under. {MISSING}")
+
+
 def _check_observations(model: Any, batch: Batch) -> None:
-    """A saved model keeps the last observations that it was shown, and normalised ones are negative half the time."""
+    """A saved model keeps the last observations that it was shown, and normalised ones seldom keep within bounds."""
     last = getattr(model, "_last_obs", None)
-    if isinstance(last, np.ndarray) and (last < 0).any() and ((last < 0) & _never_negative(batch)).any():
+    if isinstance(last, np.ndarray) and (
+        (last > model.observation_space.high).any()
+        or ((last < 0).any() and ((last < 0) & _never_negative(batch)).any())
+    ):
         raise UnfitAgent(
             f"The model was trained on observations that this task never gives, as under VecNormalize. {MISSING} "
             "For any other observation wrapper, pass fair_envs.evaluate an env that is wrapped alike."

@@ -1,7 +1,7 @@
 """A task: a problem, a scenario and settings, from which any number of envs can be built."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
@@ -27,6 +27,8 @@ class Task:
     settings: Mapping[str, Any] = field(default_factory=dict)
     enforce: bool = False
     projection: str = "down"
+    #: ``enforce`` is false because it was asked to be, so training must not turn it on
+    unenforced: bool = False
 
     @classmethod
     def parse(cls, name: str, /, *, enforce: bool | None = None, projection: str = "down", **settings: Any) -> "Task":
@@ -42,7 +44,7 @@ class Task:
         if not own:
             chosen = scenario if slash else room.default_scenario
             settings["scenario"] = one_of(f"{problem} scenario", chosen, room.scenarios)
-        return cls(problem, settings, enforce is not None and flag("enforce", enforce), projection)
+        return cls(problem, settings, enforce is not None and flag("enforce", enforce), projection, enforce is False)
 
     @property
     def name(self) -> str:
@@ -108,8 +110,8 @@ def _arguments_of(env_id: str) -> dict[str, Any]:
 def as_task(task: "str | Task", **settings: Any) -> Task:
     if isinstance(task, str):
         return Task.parse(task, **settings)
-    enforce, projection = settings.pop("enforce", task.enforce), settings.pop("projection", task.projection)
-    return Task(task.problem, {**task.settings, **settings}, enforce, projection)
+    own = {name: settings.pop(name) for name in ("enforce", "projection") if name in settings}
+    return replace(task, settings={**task.settings, **settings}, **own)
 
 
 def make_task(

@@ -48,6 +48,7 @@ def build_model(algorithm: str, recipe: Recipe, env: VecEnv, seed: int) -> BaseA
             and arguments[name] is not parameters[name].default
         ):
             number(name, arguments[name])
+    number("gamma", arguments["gamma"], 0, 1)
     policy = {name: arguments.pop(name) for name in POLICY_ARGUMENTS if name in arguments}
     if not isinstance(env.action_space, Box):
         policy.pop("log_std_init", None)

@@ -31,12 +31,16 @@ from fair_envs.training.vec_env import NativeVecEnv
 
 CHECKPOINT_SECONDS = 120.0
 _RETURN_STATISTICS = ("mean", "var", "count")
+_DIVERGED = (
+    "Training diverged: the network's numbers are no longer finite. Any earlier checkpoint is kept. "
+    "Start again with a lower --hyper learning_rate."
+)
 
 
 class Trainer:
     """Trains a policy for a task with its tuned settings, which ``hyper`` overrides.
 
-    ``settings`` are the env's arguments. ``enforce=None`` leaves that to the tuned settings.
+    ``settings`` are the env's arguments. ``enforce=None`` leaves that to the task, or else to the tuned settings.
     """
 
     def __init__(
@@ -52,7 +56,9 @@ class Trainer:
     ) -> None:
         task = as_task(task, **settings)
         recipe = recipe_for(task, one_of("algorithm", algorithm, ALGORITHMS), hyper or {})
-        task = as_task(task, enforce=(task.enforce or recipe.enforce) if enforce is None else enforce)
+        if enforce is None:
+            enforce = task.enforce or (recipe.enforce and not task.unenforced)
+        task = as_task(task, enforce=enforce)
         seed = whole_number("seed", seed, 0)
         self._build_envs(task, recipe)
         self.model = build_model(algorithm, recipe, self._env, seed)
@@ -138,6 +144,8 @@ class Trainer:
         env_steps, saved_at = self._env_steps(), time.monotonic()
 
         def keep_progress() -> None:
+            if not all(weights.isfinite().all() for weights in model.policy.parameters()):
+                raise InputError(_DIVERGED)
             self.record = replace(
                 record,
                 steps=model.num_timesteps,
@@ -164,7 +172,12 @@ class Trainer:
             callbacks: list[BaseCallback] = [regret, Supervision(go_on, after_update)]
             callbacks += [] if self._priced is None else [DualAscent(self._priced)]
             remaining = record.planned_steps - record.steps
-            model.learn(remaining, callbacks, tb_log_name=record.algorithm, reset_num_timesteps=False)
+            try:
+                model.learn(remaining, callbacks, tb_log_name=record.algorithm, reset_num_timesteps=False)
+            except ValueError as error:
+                if str(error).startswith("Expected parameter"):  # torch, of a distribution with a NaN in it
+                    raise InputError(_DIVERGED) from None
+                raise
             keep_progress()
         if self.recipe.can_sample:
             self.record = replace(self.record, sampled=self._sampling_is_better())

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import fair_envs
+from baselines.secretary.first_k import FirstK
 
 SMALL = {"n": 30, "k": 3}
 USES_HELPER = """
@@ -40,6 +41,13 @@ def test_a_plain_function_is_an_agent(tmp_path):
     assert filled(f"{tmp_path / 'mine.py'}:policy,action=0") == 0
     with pytest.raises(fair_envs.InputError, match="colour"):
         filled(f"{tmp_path / 'mine.py'}:policy,colour=0")
+
+
+def test_a_decorator_that_hides_the_signature_hides_neither_a_policy_nor_a_maker():
+    def hidden(function):
+        return lambda *arguments, **options: function(*arguments, **options)
+
+    assert filled(hidden(lambda observation: 1)) == filled(hidden(FirstK)) == filled("first-k")
 
 
 @pytest.mark.parametrize("draw", ["np.random.random()", "random.random()", "torch.rand(1).item()"])

@@ -118,6 +118,22 @@ def test_a_model_without_its_statistics_is_refused_with_the_cure(kind, tmp_path)
     assert cured.rows == score(kind, trained(kind)).rows
 
 
+def test_a_new_normaliser_does_not_pass_for_the_models_own(tmp_path):
+    trained("normalised-ppo").save(tmp_path / "model.zip")
+    model = PPO.load(tmp_path / "model.zip", vec_env("normalised-ppo"))
+    with pytest.raises(UnfitAgent, match="is a new one"):
+        evaluate(SECRETARY[0], model, 2, **SECRETARY[1])
+
+
+def test_normalised_observations_that_are_all_positive_are_noticed(tmp_path):
+    envs = VecNormalize(DummyVecEnv([lambda: make_task("biased", horizon=100)]))
+    model = DQN("MlpPolicy", envs, buffer_size=100, policy_kwargs={"net_arch": [4]}, seed=0).learn(88)
+    model.save(tmp_path / "model.zip")
+    assert (model._last_obs[0, :7] >= 0).all()
+    with pytest.raises(InputError, match="normalize="):
+        evaluate("biased", tmp_path / "model.zip", 2, horizon=100)
+
+
 def test_normalize_none_says_that_only_rewards_were_normalised(cli, tmp_path):
     path = saved("scaled-rewards-ppo", tmp_path)
     command = ("run", SECRETARY[0], "--set", "n=20", "--set", "k=3", "--episodes", EPISODES, "--json", "--agent")

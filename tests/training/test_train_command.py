@@ -9,6 +9,7 @@ import pytest
 from stable_baselines3 import PPO
 
 from fair_envs import InputError, evaluate
+from fair_envs.evaluation import Task
 from fair_envs.training import NativeVecEnv, Trainer, load_model, trainer
 
 SMALL = ("--hyper", "envs=8", "--episodes", 0)
@@ -108,6 +109,18 @@ def test_a_crash_leaves_a_checkpoint_and_checkpoints_change_nothing(cli, tmp_pat
     assert Trainer.resume(tmp_path / "crashed.zip").record.steps == ROLLOUT
 
 
+@pytest.mark.parametrize(("task", "algorithm"), [("pricing/linear", "ppo"), ("secretary/total", "dqn")])
+def test_a_run_that_diverges_says_so_and_writes_no_model(cli, tmp_path, task, algorithm):
+    wild = "--algo", algorithm, "--hyper", "learning_rate=1e30", "--steps", 2100
+    code, _, errors = cli("train", task, *wild, *SMALL, "--out", tmp_path / "model.zip")
+    assert code == 2 and "diverged" in errors and not (tmp_path / "model.zip").exists()
+
+
+def test_a_task_that_is_asked_for_bare_is_trained_bare():
+    tasks = "knapsack/random", "knapsack/random-unenforced", Task.parse("knapsack/random", enforce=False)
+    assert [Trainer(task, hyper={"envs": 2}).task.enforce for task in tasks] == [True, False, False]
+
+
 def test_no_earlier_model_is_overwritten(cli, tmp_path):
     for seed in range(3):
         cli("train", "secretary/total", *TINY, "--seed", seed, "--out", tmp_path / "m.zip")
@@ -134,6 +147,7 @@ def test_an_unwritable_output_is_refused_before_training(cli, tmp_path, monkeypa
         ({"net_arch": [5000]}, "net_arch.*2,048"),
         ({"net_arch": [4] * 9}, "net_arch.*8 layers"),
         ({"n_epochs": 0}, "n_epochs"),
+        ({"gamma": 5}, "gamma"),
         ({"ent_coef": "high"}, "ent_coef.*number"),
         ({"masked": "yes"}, "true or false.*masked"),
         ({"violation_limit": 1}, "lagrangian-ppo"),
