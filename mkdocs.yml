@@ -26,6 +26,9 @@ markdown_extensions:
   - md_in_html
   - pymdownx.highlight:
       pygments_lang_class: true
+  - pymdownx.snippets:
+      base_path: !relative $config_dir
+      check_paths: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -84,5 +87,6 @@ nav:
       - reference/agents.md
       - reference/toolkit.md
       - measurements.md
+      - proofs.md
       - limits.md
       - sources.md

@@ -4,7 +4,7 @@ Each arrival has a *demand*: the fewest places that must be left for it to be ta
 the counts of earlier arrivals above and below, and never rises as an arrival gets better. That alone is not
 monotone, as a worse candidate in the past flatters others, who then use up the places. So a candidate is judged
 against a *replay* of the past, in which every earlier arrival has the best counts that it could have had if this
-candidate had traded places with a better one. docs/audit.md has the proof.
+candidate had traded places with a better one. docs/proofs.md has the proof.
 """
 
 import json

@@ -1,7 +1,7 @@
 """Ours: the best rule for a total order, made to play any order and stay ordinally fair.
 
 Everyone seen so far is ranked by *share*, (u + 1) / (u + d + 2) with u of the others above and d below. The
-newcomer is taken if its rank is within the cutoff that is best on a total order. docs/audit.md has the proof.
+newcomer is taken if its rank is within the cutoff that is best on a total order. docs/proofs.md has the proof.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Ours: the strongest rule that we can prove ordinally fair. docs/audit.md has the proof.
+"""Ours: the strongest rule that we can prove ordinally fair. docs/proofs.md has the proof.
 
 ``fair-rank`` spends its places at a rate that ignores what it has seen. That is best where the order shows only
 ranks, and wasteful where it shows how good a candidate is outright, as grades and intervals do. There this agent

@@ -1,4 +1,4 @@
-"""The proofs in docs/audit.md, step by step, and the rules' exact chances on small posets."""
+"""The proofs in docs/proofs.md, step by step, and the rules' exact chances on small posets."""
 
 from itertools import takewhile
 
