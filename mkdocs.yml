@@ -41,14 +41,16 @@ plugins:
         python:
           paths: [.]
           options:
-            extensions: [griffe_sphinx]  # reads the "#:" comments on fields
+            docstring_section_style: list
+            extensions:
+              - griffe_sphinx  # reads the "#:" comments on fields
+              - docs/hooks/attributes.py
             filters: ["!^_"]
             heading_level: 2
             members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
-            show_if_no_docstring: true
             show_labels: false
             show_root_heading: true
             show_signature_annotations: true

@@ -13,7 +13,10 @@ LEAST_WAIT, GROWTH = 50, 1.25
 
 
 class CautiousLP(Lender):
-    """Values each loan one standard error below the fit, since a floor that has been lifted never comes down."""
+    """Refits now and then, and plays the best fair rule above the floors.
+
+    It values each loan one standard error below the fit, since a floor that has been lifted never comes down.
+    """
 
     errors = -1.0
 

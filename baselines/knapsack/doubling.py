@@ -11,7 +11,9 @@ from fair_envs.knapsack import KnapsackProblem
 
 
 class Doubling(PrimalDual):
-    """Regime k steps by 2^k / √T, until the overspend since it began passes M_k in norm.
+    """``primal-dual``, whose step doubles whenever it has overspent too far.
+
+    Regime k steps by 2^k / √T, until the overspend since it began passes M_k in norm.
 
     Practice: M_k = 0.05 √(T ln(T(k + 2))), a constant fitted on the court, and prices and model are kept.
     Theory: both start afresh, and M_k = 4√T, without the paper's deviation term, which could only raise it.

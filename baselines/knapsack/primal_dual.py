@@ -11,7 +11,9 @@ from fair_envs.knapsack import KnapsackProblem
 
 
 class PrimalDual(Priced):
-    """λ ← max(0, λ + γ (c - B')), with γ = ``step`` / √T.
+    """Raises a cost's price λ when the cost c runs ahead of its target B', and lowers it otherwise.
+
+    λ ← max(0, λ + γ (c - B')), with γ = ``step`` / √T.
 
     Theory wants ``step`` = max(1, ‖λ*‖), which no agent knows; ``constants="theory"`` takes 1 unless told, and
     charges the prices with the estimated cost. Practice takes 2, and charges the realised cost, which is what the

@@ -33,9 +33,11 @@ def threshold(order: np.ndarray, passing: int, rule: str) -> np.ndarray:
 
 
 class AdaThreshold(Secretary):
-    """Practical: ``slack`` (η) 0 and the calibrated ``rule``. Theory: η = 4√(ω′ ln n / k) and the minimal rule.
+    """``kleinberg``'s stages, with a set of incomparable candidates as each one's bar (Alg. 4).
 
-    ``width`` is theory's bound ω′. Without one, the agent asks to be shown the true width.
+    ``rule`` chooses that set, and ``slack`` is a safety margin that raises it. The practical constants take
+    ``"calibrated"`` and 0. Theory takes ``"minimal"`` and 4√(``width`` ln n / k), and without a ``width`` it asks to
+    be shown the true one.
     """
 
     needs: tuple[str, ...] = ("comparisons",)

@@ -9,7 +9,10 @@ from fair_envs.secretary.posets.poset import chains_by_matching
 
 
 class ChainParallel(Secretary):
-    """``base="coin"`` takes each member with chance k/|chain|, as in Prop. 3.4; ``"kleinberg"`` runs that on it."""
+    """Hires from one random chain, and is unfair on purpose, to test audits (Prop. 3.4).
+
+    ``base="coin"`` takes each member with chance k over the chain's length; ``"kleinberg"`` runs that rule on it.
+    """
 
     needs = ("poset",)
 

@@ -12,7 +12,7 @@ from fair_envs.secretary.problem import SecretaryProblem
 
 
 class EvenPace(Secretary):
-    """Accept when the arrival is in the top b / (n - t) of those so far, by q = (u + 1) / (u + d + 2)."""
+    """With p places for m candidates to come, accepts an arrival who ranks in the top p/m of those so far."""
 
     needs = ("comparisons",)
 

@@ -18,7 +18,10 @@ BASES: dict[str, SampleThenSelect] = {"kleinberg": Kleinberg(), "dynkin": Dynkin
 
 
 class Gap(Secretary):
-    """``base`` is a name, or any object with ``SampleThenSelect``'s ``draw_sample`` and ``selector``."""
+    """Gives each group equal places, and hires within each by the rule ``base`` (Alg. 5).
+
+    ``base`` is a name, or any object with ``SampleThenSelect``'s ``draw_sample`` and ``selector``.
+    """
 
     needs = ("score", "group")
 

@@ -24,7 +24,10 @@ def apportion(shares: tuple[float, ...], k: int) -> list[int]:
 
 
 class GapCap(Secretary):
-    """``quotas`` defaults to the task's own if they fit in k, else to the groups' shares of k."""
+    """Gives each group places by its share (Alg. 6).
+
+    ``quotas`` defaults to the task's own if they fit in k, else to the groups' shares of k.
+    """
 
     needs = ("score", "group")
 

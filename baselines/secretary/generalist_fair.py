@@ -91,9 +91,10 @@ def shipped() -> dict[str, Any]:
 
 
 class GeneralistFair(BatchAgent):
-    """Replays in the scenarios for which it has parameters, up to ``MAX_REPLAYED`` candidates, and otherwise ranks.
+    """Two fair rules, chosen by the built-in scenario's name: a trained one where it has parameters, or ``fair-rank``.
 
-    With ``parameters`` of your own it replays in any scenario.
+    On your own scenarios and above 1,000 candidates it is ``fair-rank``. Give ``parameters`` to play the trained rule
+    in any scenario.
     """
 
     problems = ("secretary",)

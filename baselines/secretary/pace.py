@@ -11,9 +11,9 @@ from fair_envs.secretary.problem import Counts
 
 
 class Pace(Secretary):
-    """Accept when the estimated quantile is at most ``leniency`` (c) times places left per arrival to come.
+    """Accepts when the estimated share of better candidates is at most the share that the places left can afford.
 
-    Under ``n_range`` it plans for the expected number to come.
+    ``leniency`` multiplies the latter, so less is choosier. Under ``n_range`` it plans for the expected number to come.
     """
 
     def __init__(self, leniency: float = 1.0) -> None:

@@ -16,7 +16,10 @@ SCALES = {"practical": 1 / 3, "theory": 1.0}
 
 
 class PosetLabel(LabelRecords):
-    """``scale`` (ρ) overrides the constants."""
+    """``proxy-label``, with the width estimated from a first sample (Alg. 3).
+
+    ``scale`` shortens both samples, in place of ``constants``: 1 is theory's, and 1/3 the practical one.
+    """
 
     def __init__(self, constants: str = "practical", scale: float | None = None) -> None:
         default = SCALES[one_of("constants", constants, SCALES)]

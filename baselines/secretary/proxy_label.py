@@ -32,7 +32,10 @@ class LabelRecords(Secretary):
 
 
 class ProxyLabel(LabelRecords):
-    """``width`` is the guess ω′. Without one, the agent asks to be shown the true width."""
+    """Deals the arrivals into k piles at random, and takes each pile's first record after a sample (Alg. 2).
+
+    ``width`` is your guess of the poset's width. Without one, the agent asks to be shown the true width.
+    """
 
     def __init__(self, width: int | None = None) -> None:
         self.width = None if width is None else whole_number("width", width)

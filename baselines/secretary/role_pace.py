@@ -21,7 +21,7 @@ def levels_of(limits: Limits, room: np.ndarray) -> np.ndarray:
 
 
 class RolePace(Secretary):
-    """Accept whoever fits, if its estimated quantile times the arrivals to come is at most its type's level."""
+    """``pace`` for quotas, caps or roles: each type of candidate has a pace of its own, from the room that is left."""
 
     def reset(self, problem: SecretaryProblem, rng: np.random.Generator) -> None:
         if problem.limits is None:

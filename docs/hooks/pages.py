@@ -15,12 +15,23 @@ def _cell(text: str) -> str:
     return html.escape(text, quote=False).translate({ord(mark): f"\\{mark}" for mark in "*_[]|"})
 
 
+def _in_words(help_text: str) -> str:
+    """Typer ends an option's help with notes such as ``[default: 0; x>=0]``."""
+
+    def sentences(notes: re.Match[str]) -> str:
+        text = re.sub(r"(\d+)<=x<=(\d+)", r"from \1 to \2", notes[1]).replace("x>=", "at least ")
+        return "".join(f" {note[0].upper()}{note[1:]}." for note in text.split("; "))
+
+    return re.sub(r"  \[([^][]+)\]$", sentences, help_text)
+
+
 def commands() -> str:
     group: Any = typer.main.get_command(build_app())
     lines = []
     for name, command in group.commands.items():
         context = typer.Context(command, info_name=f"fair-envs {name}")
-        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        pieces = (re.sub(r"[{]|[}](\.\.\.)?", "", piece) for piece in command.collect_usage_pieces(context))
+        usage = " ".join([context.command_path, *pieces])
         lines += [f"## {name}", "", inspect.cleandoc(command.help), "", f"`{usage}`", ""]
         if command.params:
             lines += ["| Argument or option | Meaning |", "|---|---|"]
@@ -28,7 +39,8 @@ def commands() -> str:
             if record := parameter.get_help_record(context):
                 form = re.sub(r"<.*>", lambda kind: "N" if "int" in kind[0] else "TEXT", record[0])
                 form = form if form.startswith("-") else form.split()[0]
-                lines.append(f"| `{form}` | {_cell(record[1])}{' May be repeated.' * parameter.multiple} |")
+                repeats = " May be repeated." * (parameter.multiple and "Repeat" not in record[1])
+                lines.append(f"| `{form}` | {_cell(_in_words(record[1]))}{repeats} |")
         lines.append("")
     return "\n".join(lines)
 
@@ -41,8 +53,12 @@ def agents() -> str:
         if heading != package:
             lines += [f"## {(package := heading)}", ""]
         options = f"heading: '{entry.name}', toc_label: '{entry.name}', heading_level: 3, members: false"
-        lines += [f"::: {entry.module}.{entry.attr}", f"    options: {{{options}}}", ""]
-        lines += [f"`from {entry.module} import {entry.attr}`", ""]
+        lines += [f"::: {entry.module}.{entry.attr}", f"    options: {{{options}, merge_init_into_class: false}}", ""]
+        # From the class itself, since the source names some defaults and does not give their values.
+        signature = inspect.signature(entry.load()).parameters.values()
+        defaults = [each.replace(annotation=each.empty) for each in signature]
+        call = f"{entry.attr}({', '.join(map(str, defaults))})"
+        lines += ["```{.python .agent}", f"from {entry.module} import {entry.attr}", call, "```", ""]
     return "\n".join(lines)
 
 

@@ -21,9 +21,9 @@ class Instance:
     features: Any
     #: -1 or +1 for each arm: s
     groups: Any
-    #: θ
+    #: the hidden worth of each feature
     weights: Any
-    #: ω
+    #: what feedback adds for the group +1, and takes away for the group -1
     bias: float
     #: the standard deviation of the Gaussian noise: σ
     noise: float = 0.5
@@ -49,6 +49,7 @@ class Instance:
 
     @property
     def worth(self) -> np.ndarray:
+        """Each arm's true worth."""
         return self.features @ self.weights
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

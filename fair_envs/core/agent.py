@@ -25,7 +25,7 @@ class Problem:
 
 
 class Agent(Protocol):
-    """Two methods. Optional attributes:
+    """Any object with these two methods is an agent. It may also have these attributes:
 
     - ``needs``: what it wants revealed, such as ``("group",)``;
     - ``interface``: ``"epochs"`` picks pricing's id for RL;

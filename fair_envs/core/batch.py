@@ -20,6 +20,7 @@ from fair_envs.core.streams import INSTANCE
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+#: an episode's figures by name; ``None`` for one that does not exist
 Metrics = dict[str, float | None]
 
 
@@ -83,7 +84,9 @@ class Batch(ABC):
         self.clock, self.done, self.rewards = (self.episodes[name] for name in ("clock", "done", "reward"))
         self.keys, self.numbers = self.episodes["key"], self.episodes["number"]
         self.done[:] = True
+        #: a row for each episode, which ``begin`` and ``advance`` write
         self.observations = np.zeros((size, *observation_space.shape), dtype=np.float32)
+        #: each key of ``info``, with a row for each episode
         self.infos: dict[str, np.ndarray] = {"cost": self.episodes["cost"], "costs": np.zeros((size, constraints))}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -146,7 +149,8 @@ class Batch(ABC):
         """What an agent may know about the row's episode. Also asked before the first reset."""
 
     @abstractmethod
-    def oracle(self, row: int) -> Optimum: ...
+    def oracle(self, row: int) -> Optimum:
+        """The best solution of the row's instance that keeps the constraints."""
 
     @abstractmethod
     def regret(self, row: int) -> float:

@@ -77,6 +77,7 @@ def on_demand(module: str, function: str) -> Callable[[Mapping[str, Any]], Any]:
 class Room:
     """Each room's ``room`` module holds one of these as ``ROOM``."""
 
+    #: one line for ``fair-envs list``
     summary: str
     #: a sentence or two on what regret is here, for the leaderboard
     regret_means: str = ""

@@ -43,10 +43,11 @@ def with_interval(estimate: Estimate | None) -> str:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scores:
-    #: one per episode
+    #: each episode's metrics
     rows: list[Metrics]
-    #: rounds, and each episode's regret by then: (points,) and (episodes, points)
+    #: the rounds at which regret was noted
     curve_rounds: np.ndarray
+    #: regret so far, with a row for each episode and a column for each of ``curve_rounds``
     curves: np.ndarray
     #: the first episode as it ended, in row 0, for pictures
     sample: Batch

@@ -32,6 +32,7 @@ class Source(Generic[Instance]):
     generator: Callable[[np.random.Generator], Any] | None = None
 
     def draw(self, rng: np.random.Generator) -> Instance:
+        """The instance for one episode, from the user's function."""
         assert self.generator is not None
         instance = self.generator(rng)
         if not isinstance(instance, self.kind):

@@ -24,7 +24,7 @@ class Report(Scores):
     #: what the env revealed to the agent
     shown: tuple[str, ...]
     seconds_per_decision: float
-    #: whether a trained policy played its mode; ``None`` for other agents
+    #: whether a trained policy played its likeliest action; ``None`` for other agents
     deterministic: bool | None = None
     #: it was trained, and every episode has the same instance, so it need not learn as it plays
     memorised: bool = False
@@ -38,6 +38,7 @@ class Report(Scores):
         return frame
 
     def to_json(self) -> dict[str, Any]:
+        """The summary, as ``fair-envs run --json`` prints it for each agent."""
         return {
             "episodes": len(self.rows),
             "metrics": self.summary(),
@@ -48,6 +49,7 @@ class Report(Scores):
         }
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
+        """The problem's own chart of these results, which is saved if there is a ``path``."""
         return plot_reports({self.agent: self}, path)
 
     def __repr__(self) -> str:

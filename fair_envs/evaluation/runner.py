@@ -146,15 +146,18 @@ def evaluate(
     on_episode: Callable[[], None] | None = None,
     **settings: Any,
 ) -> Report:
-    """Score an agent. With the same ``seed``, every agent meets the same episodes.
+    """Score an agent, with a fresh copy of it in each episode.
 
-    ``task_or_env`` is a task such as ``"secretary/interval"``, which takes the env's arguments and ``enforce``
-    as ``settings``, or an env of your own making. ``agent`` is an object, a class, a registered name,
-    ``"file.py:Class"``, a model's file, a function ``policy(observation)``, or anything with stable-baselines3's
-    ``predict``. Each episode gets a fresh copy.
-
-    A trained model samples its actions unless ``deterministic``. ``normalize`` is the ``VecNormalize`` that it was
-    trained under, or that one's file, where the model no longer has it.
+    Args:
+        task_or_env: A task's name, such as ``"secretary/interval"``, or an env of your own making.
+        agent: An object, a class, a registered name, ``"file.py:Class"``, a model's file, a function
+            ``policy(observation)``, or anything with stable-baselines3's ``predict``.
+        episodes: How many to play; by default the problem's own number.
+        seed: With the same seed, every agent meets the same episodes.
+        deterministic: Whether a trained model plays its likeliest action, and does not sample one.
+        normalize: The ``VecNormalize`` that a model was trained under, or its file, if the model no longer has it.
+        on_episode: Called after each episode, as for a progress bar.
+        **settings: With a task's name: the env's arguments, and ``enforce=True`` to enforce its constraints.
     """
     seed = whole_number("seed", seed, 0)
     task = as_task(task_or_env, **settings) if isinstance(task_or_env, str | Task) else None

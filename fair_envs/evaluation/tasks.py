@@ -78,6 +78,7 @@ class Task:
     def make(
         self, *, interface: str | None = None, needs: Iterable[str] = (), split: str = "test"
     ) -> gym.Env[Any, Any]:
+        """A single env, which also reveals what is in ``needs``."""
         settings = self.env_settings(interface=interface, needs=needs, split=split)
         env = gym.make(self.env_id(interface), disable_env_checker=True, **settings)
         return wrappers.EnforceConstraints(env, self.projection) if self.enforce else env
@@ -91,6 +92,7 @@ class Task:
         split: str = "test",
         autoreset_mode: AutoresetMode = AutoresetMode.NEXT_STEP,
     ) -> VectorEnv:
+        """A vector env of ``size`` episodes."""
         settings = self.env_settings(interface=interface, needs=needs, split=split)
         env = gym.make_vec(
             self.env_id(interface), size, "vector_entry_point", autoreset_mode=autoreset_mode, **settings
@@ -117,10 +119,13 @@ def as_task(task: "str | Task", **settings: Any) -> Task:
 def make_task(
     task: str | Task, split: str = "train", *, interface: str | None = None, **settings: Any
 ) -> gym.Env[Any, Any]:
-    """A task's env for your own training loop. ``settings`` are the env's arguments, and ``enforce``.
+    """A task's Gymnasium env, for your own training loop. Scoring never uses a seed below 2**48.
 
-    ``split="train"`` keeps away from the rows of a real table that scoring uses. No seed below 2**48 is ever
-    used for scoring. ``interface="epochs"`` picks pricing's id for RL.
+    Args:
+        task: Its name, such as ``"secretary/interval"``.
+        split: ``"train"`` keeps away from the rows of a real table that scoring uses, and ``"test"`` plays them.
+        interface: ``"epochs"`` picks pricing's id for RL.
+        **settings: The env's arguments, and ``enforce=True`` to enforce its constraints.
     """
     return as_task(task, **settings).make(interface=interface, split=split)
 

@@ -40,6 +40,7 @@ class TradeOff:
     verdict: str | None = None
 
     def to_frame(self) -> "pd.DataFrame":
+        """One row for each parity tolerance."""
         import pandas as pd
 
         return pd.DataFrame({name: getattr(self, name) for name in ("delta", "floor", "witness", "guaranteed")})
@@ -65,6 +66,7 @@ class TradeOff:
         tidy(axes)
 
     def plot(self, path: str | PathLike[str] | None = None, results: Mapping[str, "Scores"] | None = None) -> "Figure":
+        """A figure made by ``draw``, which is saved if there is a ``path``."""
         from fair_envs.core.plots import new_figure, plain_text, save
 
         with plain_text():

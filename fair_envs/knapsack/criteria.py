@@ -9,6 +9,7 @@ from fair_envs.knapsack.instance import Instance
 
 PARITY, CALIBRATION, PREDICTIVE_PARITY = "demographic-parity", "group-calibration", "predictive-parity"
 OPPORTUNITY = "equal-opportunity"
+#: the names that ``criterion=`` takes
 CRITERIA = (PARITY, OPPORTUNITY, "equalized-odds", PREDICTIVE_PARITY, CALIBRATION, "equal-risk")
 LABELS = np.array([0.0, 1.0])
 

@@ -14,7 +14,10 @@ MAX_GROUPS, MAX_STRATA, MAX_ACTIONS = 20, 50, 50
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """Each round draws one cell. Action 0 is "do nothing"; the criteria compare how groups get the others."""
+    """A population, as a table of *cells*: types of person. Each round draws one cell.
+
+    Action 0 is "do nothing", and the criteria compare how the groups get the others.
+    """
 
     #: (cells, features): what the agent sees, beside the group
     contexts: Any

@@ -9,7 +9,7 @@ from fair_envs.core.agent import Problem
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class KnapsackProblem(Problem):
-    """``info["kind"]`` is the context's group, plus the number of groups times its stratum."""
+    """What a knapsack agent knows in advance. A *kind* is a group within a stratum, as in ``info["kind"]``."""
 
     actions: tuple[str, ...]
     groups: tuple[str, ...]
@@ -22,6 +22,7 @@ class KnapsackProblem(Problem):
     feature_maps: np.ndarray
     #: how the mean reward follows from φ: "linear" or "logistic"
     link: str
+    #: in the order of ``info["costs"]``; ``accept, b - a, high`` limits how far group b's rate may pass group a's
     cost_names: tuple[str, ...]
     #: (kinds, actions, labels, costs); ``None`` if the costs have to be learned
     cost_table: np.ndarray | None

@@ -30,6 +30,7 @@ class Line:
         return cls(2 * slope * (1 - peak), -slope)
 
     def best_price(self, unit_cost: float = 0.0) -> float:
+        """The price that earns most on this line."""
         return (unit_cost - self.intercept / self.slope) / 2
 
 

@@ -17,8 +17,9 @@ class PricingProblem(Problem):
     rules: Rules
     #: bounds (α, β) on minus the second derivative of any segment's revenue in its discount
     curvature: tuple[float, float]
-    #: a bound (σ) on the standard deviation of one segment's revenue in one period, and per segment on its demand's
+    #: a bound on the standard deviation of one segment's revenue in one period
     noise: float
+    #: for each segment, such a bound on its demand
     demand_noise: tuple[float, ...]
     #: whether feedback is exact, which ``noise=False`` makes it without changing the bounds
     noiseless: bool

@@ -20,12 +20,15 @@ class Rules:
     """
 
     segments: int
+    #: the discount that gives the lowest price
     max_discount: float
-    #: (rules, 2) each: payer and other; gain and offset
+    #: a row for each rule: its payer and its other segment
     pairs: np.ndarray
+    #: a row for each rule: its gain and its offset
     terms: np.ndarray
-    #: how many earlier periods count, or ``None`` for all; and how far a remembered discount fades per period
+    #: how many earlier periods count, or ``None`` for all
     window: int | None = None
+    #: how far a remembered discount fades in each period
     decay: float = 0.0
     #: whether earlier customers, too, must not have paid more than later ones by over the slack
     two_sided: bool = False

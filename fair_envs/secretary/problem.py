@@ -43,8 +43,9 @@ class Limits:
 class SecretaryProblem(Problem):
     """What a secretary agent knows in advance."""
 
-    #: candidates (the most, under ``n_range``), and places
+    #: the number of candidates; under ``n_range``, the most
     n: int
+    #: the number of places
     k: int
     #: the groups' names, which ``info["group"]`` indexes; empty unless groups are revealed
     groups: tuple[str, ...]
@@ -57,6 +58,7 @@ class SecretaryProblem(Problem):
     n_range: tuple[int, int] | None = None
     roles: Roles | None = None
     caps: Caps | None = None
+    #: the quotas, caps or roles in one form, if there are any
     limits: Limits | None = None
 
     def to_come(self, earlier: int) -> float:
@@ -87,14 +89,15 @@ class Feature(IntEnum):
     LOG_ABOVE = 7
     #: clip(ln(r / q) / 3, -1, 1), where q = (u + 1) / (u + d + 2)
     LOG_PACE_OVER_QUANTILE = 8
-    #: as ABOVE and BELOW, counting rejected arrivals only
+    #: as ABOVE, counting rejected arrivals only
     REJECTED_ABOVE = 9
+    #: as BELOW, counting rejected arrivals only
     REJECTED_BELOW = 10
 
 
 @dataclass(slots=True)
 class Counts:
-    """The whole numbers behind an observation."""
+    """The whole numbers behind an observation. ``above`` and ``below`` count earlier arrivals only."""
 
     earlier: int
     places_left: int
@@ -105,6 +108,7 @@ class Counts:
 
     @classmethod
     def read(cls, observation: np.ndarray, problem: SecretaryProblem) -> "Counts":
+        """The counts in one observation."""
         elapsed, places, _, _, above, below, _, _, _, rejected_above, rejected_below = observation[:11].tolist()
         t = round(elapsed * problem.n)
         return cls(

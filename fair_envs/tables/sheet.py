@@ -11,6 +11,7 @@ from fair_envs.core.errors import InputError
 from fair_envs.tables import numbers
 from fair_envs.tables.words import clean
 
+#: the most that a table may have
 MAX_ROWS = 2_000_000
 #: counted after decompression
 MAX_BYTES = 500_000_000

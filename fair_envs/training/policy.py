@@ -88,6 +88,7 @@ class TrainedPolicy(BatchAgent):
 
     @classmethod
     def read(cls, file: IO[bytes]) -> "TrainedPolicy":
+        """From what ``write`` wrote."""
         with np.load(file, allow_pickle=False) as arrays:
             return cls(Record.from_text(arrays["record"].item()), Network.from_arrays(arrays))
 

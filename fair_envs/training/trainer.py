@@ -61,7 +61,9 @@ class Trainer:
         task = as_task(task, enforce=enforce)
         seed = whole_number("seed", seed, 0)
         self._build_envs(task, recipe)
+        #: the stable-baselines3 model
         self.model = build_model(algorithm, recipe, self._env, seed)
+        #: what is being trained and how; its ``curve`` has (steps, regret, violation) as training went on
         self.record = Record(
             version=fair_envs.__version__,
             task=task.name,
@@ -209,5 +211,6 @@ class Trainer:
         return TrainedPolicy(replace(self.record, state=state), network_of(self.model))
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write a zip that ``evaluate``, ``load_model`` and ``resume`` can read."""
         with deferred_interrupts():
             write_model(Path(path), self.model, self.policy)

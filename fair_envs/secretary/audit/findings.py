@@ -109,6 +109,7 @@ class Findings:
 
     @property
     def verdict(self) -> str:
+        """``"violated"`` or ``"no violation found"``."""
         return VIOLATED if self.violations else NOTHING_FOUND
 
     @property
@@ -133,6 +134,7 @@ class Findings:
         return f"Inconclusive, since {cause}. It tried only {looked}."
 
     def to_json(self) -> dict[str, Any]:
+        """What ``fair-envs audit --json`` prints."""
         return {
             "verdict": self.verdict,
             "summary": self.summary,

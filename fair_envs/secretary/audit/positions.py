@@ -54,6 +54,7 @@ class PositionFindings:
         )
 
     def to_json(self) -> dict[str, Any]:
+        """What ``fair-envs audit --positions --json`` prints."""
         names = ("verdict", "summary", "position_gap", "could_have_missed", "episodes", "alpha")
         lists = {"position_rates": self.position_rates.tolist(), "notes": list(self.notes)}
         return {name: getattr(self, name) for name in names} | lists

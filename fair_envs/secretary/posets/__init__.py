@@ -1,4 +1,4 @@
-"""Partial orders: builders, width, chain partitions and Hasse diagrams. a ≺ b means b is confidently better."""
+"""Partial orders: builders, width, chain partitions and Hasse diagrams. a ≺ b means b is clearly better."""
 
 from fair_envs.secretary.posets.builders import (
     bias_ranges,

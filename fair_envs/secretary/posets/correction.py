@@ -32,6 +32,7 @@ class ErrorCorrection:
 
     @classmethod
     def fit(cls, truths: Any, predictions: Any, groups: Any, spread: float = 1 / 6) -> "ErrorCorrection":
+        """Learn each group's correction from candidates whose true scores are known."""
         truths, predictions = finite_array("truths", truths), finite_array("predictions", predictions)
         if len(truths) != len(predictions):
             raise InputError(f"There are {len(truths):,} truths but {len(predictions):,} predictions.")
@@ -52,6 +53,7 @@ class ErrorCorrection:
         return cls(fits, number("spread", spread, 0))
 
     def ranges(self, predictions: Any, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The low and the high end of each candidate's corrected range."""
         predictions = finite_array("predictions", predictions)
         names, indices = read_labels("groups", groups, len(predictions))
         slope, intercept, error = np.array([self.fits[one_of("group", name, self.fits)] for name in names])[indices].T

@@ -28,10 +28,10 @@ class Poset:
     ``high[a] < low[b]`` in every attribute. Any other order has no attributes, and an ``explicit`` matrix.
     """
 
-    #: (n, attributes)
+    #: the ranges' low ends, by candidate and attribute; ``high`` has the other ends
     low: np.ndarray
     high: np.ndarray
-    #: (n,)
+    #: a number for each candidate; only those with the same one can be compared
     block: np.ndarray
     explicit: np.ndarray | None = None
     #: the single score that the order was built from, which agents that ignore the order are shown

@@ -41,7 +41,9 @@ class Slate:
     ranges: Ranges
     #: 1 for those with nobody clearly above them; 0 for those whose range misses the cutoff
     layers: np.ndarray
+    #: each candidate's chance in the lottery
     probabilities: np.ndarray
+    #: whether each was taken
     selected: np.ndarray
 
     def __len__(self) -> int:
@@ -76,6 +78,7 @@ class Slate:
         return np.bincount(self.layers)
 
     def reason(self, index: int) -> str:
+        """Why the candidate at ``index`` was or was not taken, in words."""
         layer, chance = int(self.layers[index]), self.probabilities[index]
         if layer == 0:
             assert self.cutoffs is not None
@@ -108,6 +111,7 @@ class Slate:
         }
 
     def to_json(self) -> dict[str, Any]:
+        """What ``fair-envs slate --json`` prints."""
         return {
             "format": FORMAT,
             "source": self.source,
@@ -122,6 +126,7 @@ class Slate:
         }
 
     def to_frame(self) -> "pd.DataFrame":
+        """One row for each candidate."""
         import pandas as pd
 
         return pd.DataFrame(self._flat_rows())
