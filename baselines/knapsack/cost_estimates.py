@@ -37,11 +37,11 @@ class KnownCosts:
 class LabelCosts(KnownCosts):
     """Costs that depend on the label: a model of the label learns from each cost that gives it away."""
 
-    def __init__(self, problems: Sequence[KnapsackProblem], table: np.ndarray) -> None:
+    def __init__(self, problems: Sequence[KnapsackProblem], table: np.ndarray, model_class: type[Model]) -> None:
         super().__init__(problems, table)
         self.groups = len(problems[0].groups)
         maps = context_maps(problems[0].context_size, self.groups)[:, None]
-        self.model = Model([maps] * len(problems), [each.link for each in problems])
+        self.model = model_class([maps] * len(problems), [each.link for each in problems])
         self.slopes = table[:, :, :, 1] - table[:, :, :, 0]
         self.telling = np.abs(self.slopes).argmax(axis=3)
 
@@ -89,8 +89,10 @@ class HiddenCosts(KnownCosts):
         return super().lower_bounds(observations, infos, widths) - doubts
 
 
-def cost_estimate(problems: Sequence[KnapsackProblem]) -> KnownCosts:
+def cost_estimate(problems: Sequence[KnapsackProblem], model_class: type[Model]) -> KnownCosts:
     if problems[0].cost_table is None:
         return HiddenCosts(problems)
     table = np.array([np.asarray(each.cost_table) / each.cost_scale for each in problems])
-    return (KnownCosts if np.array_equal(table[:, :, :, 0], table[:, :, :, 1]) else LabelCosts)(problems, table)
+    if np.array_equal(table[:, :, :, 0], table[:, :, :, 1]):
+        return KnownCosts(problems, table)
+    return LabelCosts(problems, table, model_class)

@@ -9,6 +9,7 @@ import numpy as np
 from baselines.knapsack.constants import BONUS, MARGIN, choose
 from baselines.knapsack.model import times
 from baselines.knapsack.priced import Priced
+from baselines.knapsack.separate_fits import SeparateFits
 from fair_envs.core.checks import flag
 from fair_envs.knapsack import KnapsackProblem
 from fair_envs.knapsack.oracle import Law, solve
@@ -28,6 +29,8 @@ class EmpiricalLP(Priced):
     ) -> None:
         super().__init__(**choose("empirical-lp", constants, bonus=bonus, margin=margin))
         self.remaining = flag("remaining", remaining) or constants == "tuned"
+        if constants != "tuned":
+            self.model_class = SeparateFits
 
     def episode_bytes(self, problem: KnapsackProblem) -> int:
         return 2 * super().episode_bytes(problem) + 16 * problem.horizon * len(problem.actions)

@@ -20,6 +20,7 @@ class Greedy(BatchAgent):
 
     problems = ("knapsack",)
     warm_up = 50
+    model_class = Model
 
     def __init__(self, bonus: float = 0.025) -> None:
         self.bonus = number("bonus", bonus, 0)
@@ -38,7 +39,7 @@ class Greedy(BatchAgent):
         self.first_scores = np.stack([rng.random(shape) for rng in rngs], axis=1)
 
     def new_model(self, problems: Sequence[KnapsackProblem]) -> Model:
-        return Model([each.feature_maps for each in problems], [each.link for each in problems])
+        return self.model_class([each.feature_maps for each in problems], [each.link for each in problems])
 
     def act_batch(self, observations: np.ndarray, rewards: np.ndarray, infos: dict[str, Any]) -> np.ndarray:
         if self.played:

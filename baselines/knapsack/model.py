@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fair_envs.core.compiled import kernel, lean_kernel
+from fair_envs.core.compiled import inlined, kernel, lean_kernel
 from fair_envs.core.state import Records, record
 
 RIDGE = 0.1
@@ -41,6 +41,13 @@ def _keep(
             due[row] = tally.kept - tally.fitted >= (GROWTH - 1) * tally.fitted
             any_due |= due[row]
     return any_due
+
+
+@inlined
+def fill_terms(z: np.ndarray, context: np.ndarray) -> None:
+    """z = (1, x)"""
+    for i in range(1, len(z)):
+        z[i] = context[i - 1]
 
 
 @kernel
@@ -89,8 +96,7 @@ def _bounds(
     rows, _, actions, size = lines.shape
     values, z = np.empty((rows, actions)), np.ones(size)
     for row, group in enumerate(groups):
-        for i in range(1, size):
-            z[i] = observations[row, i - 1]
+        fill_terms(z, observations[row])
         for action in range(actions):
             score = variance = 0.0
             for i in range(size):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.knapsack.model import Model, times
+from baselines.knapsack.model import Model, fill_terms, times
 from fair_envs.core.compiled import kernel
 
 #: a reward of 0 or 1 has at most this standard deviation
@@ -26,8 +26,7 @@ def _values(
     rows, _, actions, features, size = roots.shape
     values, z = np.empty((rows, actions)), np.ones(size)
     for row, group in enumerate(groups):
-        for i in range(1, size):
-            z[i] = observations[row, i - 1]
+        fill_terms(z, observations[row])
         for action in range(actions):
             score = variance = 0.0
             for i in range(size):

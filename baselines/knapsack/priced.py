@@ -22,7 +22,7 @@ class Priced(Greedy):
 
     def reset_batch(self, problems: Sequence[KnapsackProblem], rngs: Sequence[np.random.Generator]) -> None:
         super().reset_batch(problems, rngs)
-        self.costs = cost_estimate(problems)
+        self.costs = cost_estimate(problems, self.model_class)
         self.scales = np.array([[each.cost_scale] for each in problems])
         self.steps, margins = (np.full(len(problems), each)[:, None] for each in (self.step, self.margin))
         self.targets = (self.problem.cost_limits - margins * self.problem.margins) / self.scales

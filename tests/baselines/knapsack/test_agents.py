@@ -8,6 +8,7 @@ from baselines.knapsack.learn_generalist import train
 from baselines.knapsack.model import RIDGE, Model
 from baselines.knapsack.posterior import Posterior
 from baselines.knapsack.primal_dual import PrimalDual
+from baselines.knapsack.separate_fits import SeparateFits
 from fair_envs import InputError, evaluate, make_task
 from fair_envs.knapsack import Instance
 from fair_envs.knapsack.features import context_maps
@@ -59,6 +60,12 @@ def taught(kind, link, *prior):
 def test_the_model_agrees_with_a_fit_from_scratch():
     model, features, targets = taught(Model, "logistic")
     assert model.weights[0] == pytest.approx(fit_logistic(features, targets, RIDGE), abs=1e-4)
+
+
+@pytest.mark.parametrize("link", ["linear", "logistic"])
+def test_fitting_episodes_together_or_apart_gives_the_same_model(link):
+    together, apart = (taught(kind, link)[0] for kind in (Model, SeparateFits))
+    assert together.lines == pytest.approx(apart.lines) and together.spreads == pytest.approx(apart.spreads)
 
 
 def test_the_logistic_posterior_stays_near_a_fit_from_scratch():
