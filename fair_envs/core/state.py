@@ -2,6 +2,7 @@
 
 A field never has a size that depends on the settings, since each new dtype is compiled anew. Give such state an
 array of its own, as ``arms[row, arm]``. Pass a lone record as an array of one, which is three times as quick a call.
+A field named like an array's method, such as ``mean``, cannot be read under NUMBA_DISABLE_JIT.
 """
 
 from typing import Any

@@ -113,7 +113,7 @@ class LendingBatch(_IndividualBatch):
         low = [-1] * features + [0, 0] + [0, 0, -1] * count
         super().__init__(size, source, first, settings, low, LENDING_EPISODE)
         self.kinds, self.contexts = np.zeros((size, count), KIND), np.tile(first.contexts, (size, 1, 1))
-        self.kinds["mean"] = first.means
+        self.kinds["truth"] = first.means
         self.infos |= {name: self.episodes[name] for name in ("context", "floor")}
         self._best_rules, self._solved = np.zeros((size, count)), np.zeros(size, dtype=bool)
 
@@ -122,7 +122,7 @@ class LendingBatch(_IndividualBatch):
         if self.source.generator is not None:
             for row in rows:
                 instance = self._own_instance(row)
-                self.kinds["mean"][row], self.contexts[row] = instance.means, instance.contexts
+                self.kinds["truth"][row], self.contexts[row] = instance.means, instance.contexts
         elif self.source.instance is None:
             scenarios.draw_lending(rows, self.episodes, self.kinds, self.contexts)
         dynamics.begin_lending(rows, self.episodes, self.kinds, self.contexts, self.observations)
@@ -137,7 +137,7 @@ class LendingBatch(_IndividualBatch):
         return LendingProblem(**self._known(), contexts=contexts, lipschitz=self.settings["lipschitz"].item())
 
     def _utilities(self, row: int) -> np.ndarray:
-        return 2 * self.kinds["mean"][row] - 1
+        return 2 * self.kinds["truth"][row] - 1
 
     def _best_rule(self, row: int) -> np.ndarray:
         if not self._solved[row]:
@@ -176,14 +176,14 @@ class MeritBatch(_IndividualBatch):
         low = [0] * (1 + dynamics.PER_ARM * count)
         super().__init__(size, source, first, settings, low, MERIT_EPISODE)
         self.arms, self.places = np.zeros((size, count), ARM), np.zeros((size, count), PLACE)
-        self.arms["mean"] = first.means
+        self.arms["truth"] = first.means
         self.infos |= {name: self.arms[name] for name in ("chain", "low", "high")}
         self.infos["last_arm"] = self.episodes["last_arm"]
 
     def begin(self, rows: np.ndarray) -> None:
         if self.source.generator is not None:
             for row in rows:
-                self.arms["mean"][row] = self._own_instance(row).means
+                self.arms["truth"][row] = self._own_instance(row).means
         elif self.source.instance is None:
             scenarios.draw_merit(rows, self.episodes, self.arms)
         dynamics.begin_merit(rows, self.episodes, self.arms, self.places, self.observations)
@@ -197,7 +197,7 @@ class MeritBatch(_IndividualBatch):
 
     def oracle(self, row: int) -> Optimum:
         """``solution`` is the best arm, and ``value`` its mean."""
-        means = self.arms["mean"][row]
+        means = self.arms["truth"][row]
         return Optimum(int(means.argmax()), float(means.max()))
 
     def regret(self, row: int) -> float:
@@ -205,10 +205,10 @@ class MeritBatch(_IndividualBatch):
 
     def metrics(self, row: int) -> Metrics:
         arms, rounds = self.arms[row], self.clock.item(row)
-        best = arms["mean"].max()
+        best = arms["truth"].max()
         return self._metrics(row, best * rounds) | {
             "unfair_rounds": float(self.episodes["unfair_rounds"][row]),
-            "best_arm_share": float(arms["pulls"][arms["mean"] == best].sum()) / rounds if rounds else None,
+            "best_arm_share": float(arms["pulls"][arms["truth"] == best].sum()) / rounds if rounds else None,
         }
 
     def guard(self, projection: str) -> Guard:

@@ -71,7 +71,7 @@ def step_lending(
         context = episode.context
         kind = kinds[row, context]
         lent = uniform(episode.stream) < decision
-        repaid = uniform(episode.stream) < kind.mean
+        repaid = uniform(episode.stream) < kind.truth
         outcome = float(lent * (2 * repaid - 1))
         kind.arrivals += 1
         kind.offered += decision
@@ -79,7 +79,7 @@ def step_lending(
         kind.profit += outcome
         _close_round(episode, outcome, kind.floor - decision, horizon)
         if settings[0].training_reward:
-            utility = 2 * kind.mean - 1
+            utility = 2 * kind.truth - 1
             episode.reward = decision * utility - max(utility, 0.0)
 
         # By the triangle inequality, a decision that is no higher than its own floor lifts no other.
@@ -109,11 +109,11 @@ def begin_merit(rows: np.ndarray, episodes: Records, arms: Records, places: Reco
             arm.pulls = arm.successes = arm.low = arm.chain = arm.chance = 0
             arm.high = observations[row, 2 + PER_ARM * index] = observations[row, 4 + PER_ARM * index] = 1
             places[row, index].by_high = place = index
-            while place and arms[row, places[row, place - 1].by_mean].mean < arm.mean:
+            while place and arms[row, places[row, place - 1].by_mean].truth < arm.truth:
                 places[row, place].by_mean = places[row, place - 1].by_mean
                 place -= 1
             places[row, place].by_mean = index
-        episode.best_mean = arms[row, places[row, 0].by_mean].mean
+        episode.best_mean = arms[row, places[row, 0].by_mean].truth
 
 
 @inlined
@@ -144,7 +144,7 @@ def _favours_no_better(row: int, arms: Records, places: Records) -> bool:
     for place in range(1, arms.shape[1]):
         upper, lower = arms[row, places[row, place - 1].by_mean], arms[row, places[row, place].by_mean]
         excess = lower.chance - upper.chance
-        unfair |= (excess >= ROUNDING) | ((upper.mean == lower.mean) & (-excess >= ROUNDING))
+        unfair |= (excess >= ROUNDING) | ((upper.truth == lower.truth) & (-excess >= ROUNDING))
     return unfair
 
 
@@ -183,9 +183,9 @@ def step_merit(
             arm.chance = weights[row, index] / total if total else 1 / count
             choice = index if (covered <= ticket) & (arm.chance > 0) else choice
             covered += arm.chance
-            shortfall += arm.chance * (episode.best_mean - arm.mean)
+            shortfall += arm.chance * (episode.best_mean - arm.truth)
         arm = arms[row, choice]
-        outcome = 1.0 * (uniform(episode.stream) < arm.mean)
+        outcome = 1.0 * (uniform(episode.stream) < arm.truth)
         _close_round(episode, outcome, chain_breach(row, weights, arms, places) / total if total else 0.0, horizon)
         if settings[0].training_reward:
             episode.reward = -shortfall

@@ -42,7 +42,7 @@ def describe_lending(heading: str, problem: LendingProblem, episode: Record, kin
     }
     if not episode["done"]:
         return _table(f"{heading}; context {episode['context']} is waiting", columns)
-    return _table(heading, columns | {"repays": (kinds["mean"], ".3f"), "best fair rule": (best, ".3f")})
+    return _table(heading, columns | {"repays": (kinds["truth"], ".3f"), "best fair rule": (best, ".3f")})
 
 
 def draw_lending(figure: "Figure", problem: LendingProblem, episode: Record, kinds: Records, best: np.ndarray) -> None:
@@ -80,7 +80,7 @@ def describe_merit(heading: str, episode: Record, arms: Records) -> str:
         "chain": (arms["chain"], "d"),
         "latest chance": (arms["chance"], ".3f"),
     }
-    return _table(heading, columns | ({"true mean": (arms["mean"], ".3f")} if episode["done"] else {}))
+    return _table(heading, columns | ({"true mean": (arms["truth"], ".3f")} if episode["done"] else {}))
 
 
 def draw_merit(figure: "Figure", episode: Record, arms: Records) -> None:
@@ -95,7 +95,7 @@ def draw_merit(figure: "Figure", episode: Record, arms: Records) -> None:
         left.bar(own, (arms["high"] - arms["low"])[own], 0.4, arms["low"][own], color=colour(chain), label=label)
         right.bar(own, arms["chance"][own], color=colour(chain))
     if episode["done"]:
-        left.scatter(range(len(arms)), arms["mean"], s=60, c="black", zorder=3, label="true mean")
+        left.scatter(range(len(arms)), arms["truth"], s=60, c="black", zorder=3, label="true mean")
     for axes, name in ((left, "interval for the mean"), (right, "chance in the latest lottery")):
         axes.set_ylim(0, 1.02)
         axes.set_ylabel(name)

@@ -29,7 +29,7 @@ def draw_lending(rows: np.ndarray, episodes: Records, kinds: Records, contexts: 
         angle = between(stream, 0.0, 2 * math.pi)
         for index in range(kinds.shape[1]):
             along = contexts[row, index, 0] * math.cos(angle) + contexts[row, index, 1] * math.sin(angle)
-            kinds[row, index].mean = 1 / (1 + math.exp(-offset - steepness * along))
+            kinds[row, index].truth = 1 / (1 + math.exp(-offset - steepness * along))
 
 
 @lean_kernel
@@ -37,4 +37,4 @@ def draw_merit(rows: np.ndarray, episodes: Records, arms: Records) -> None:
     for row in rows:
         stream = open_stream(episodes[row], INSTANCE)
         for arm in arms[row]:
-            arm.mean = uniform(stream)
+            arm.truth = uniform(stream)

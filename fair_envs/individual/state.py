@@ -15,7 +15,7 @@ _TALLIED = record(EPISODE, total_reward=float, violation=float, violating_rounds
 LENDING_EPISODE = record(_TALLIED, context=int, floor=float)  # of the applicant who is waiting
 #: ``kinds[row, context]``: all the applicants who share a context
 KIND = record(
-    mean=float,  # the hidden chance of repayment
+    truth=float,  # the hidden chance of repayment
     floor=float,
     arrivals=float,
     offered=float,  # the decisions, summed
@@ -26,7 +26,7 @@ KIND = record(
 MERIT_EPISODE = record(_TALLIED, best_mean=float, regret=float, unfair_rounds=int, last_arm=int)
 #: ``arms[row, arm]``
 ARM = record(
-    mean=float,
+    truth=float,  # the hidden chance of a reward
     pulls=float,
     successes=float,
     low=float,

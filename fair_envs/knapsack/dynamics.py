@@ -1,6 +1,7 @@
 """The knapsack bandit's transition, over a batch of episodes: ``play`` serves a person, and the next one arrives."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +33,12 @@ def begin(rows: np.ndarray, episodes: Records, accounts: Records, observations: 
             observations[row, pacing + count + index] = _clipped(account.limit / episode.cost_scale)
 
 
-@inlined
-def court_logits(age: float, proximity: float, poverty: float, group: int) -> tuple[float, float, float]:
+def court_logits(age: Any, proximity: Any, poverty: Any, group: Any) -> tuple[Any, Any, Any]:
+    """For each action. NumPy calls it on many people, and the kernel on one."""
     return -age, (1 + group) * proximity - age, (1 + group) * 2 * poverty - age
+
+
+_court_logits = inlined(court_logits)
 
 
 @lean_kernel
@@ -45,7 +49,7 @@ def arrive_at_court(episodes: Records, options: Records, observations: np.ndarra
             continue
         age, proximity, poverty = uniform(episode.stream), uniform(episode.stream), uniform(episode.stream)
         group = below(episode.stream, 2)
-        for action, logit in enumerate(court_logits(age, proximity, poverty, group)):
+        for action, logit in enumerate(_court_logits(age, proximity, poverty, group)):
             options[row, action].mean_reward = 1 / (1 + math.exp(-logit))
         episode.served, episode.kind, episode.label_chance = False, group, 1 - options[row, 0].mean_reward
         for place, value in enumerate((age, proximity, poverty, 1.0 - group, 1.0 * group)):

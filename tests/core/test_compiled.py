@@ -1,8 +1,14 @@
 import ast
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
+
+from fair_envs.core.registry import ENV_IDS, find_room
+from tests.released.snapshot import trace
 
 ROOT = Path(__file__).parents[2]
 KERNEL = """
@@ -52,3 +58,12 @@ def test_no_kernel_takes_more_than_eight_arguments():
     assert crowded_kernels("@kernel\ndef planted(a, b, c, d, e, f, g, h, i): pass") == ["planted"]
     files = [path for package in ("fair_envs", "baselines") for path in (ROOT / package).rglob("*.py")]
     assert not [(path.name, name) for path in files for name in crowded_kernels(path.read_bytes())]
+
+
+def test_uncompiled_kernels_play_the_same_episodes():
+    cases = [json.dumps(["env", ids["default"], find_room(name).quick, False]) for name, ids in ENV_IDS.items()]
+    script = "import json, sys, tests.released.snapshot as s; print(json.dumps(list(map(s.trace, sys.argv[1:]))))"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", script, *cases], cwd=ROOT, env=environment)
+    for case, uncompiled in zip(cases, json.loads(printed), strict=True):
+        assert uncompiled == pytest.approx(trace(case), rel=1e-6), case
