@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -111,17 +111,8 @@ class Batch(ABC):
         """This episode's generator for a user's callable, which runs outside the kernel."""
         return np.random.default_rng([self.keys.item(row), self.numbers.item(row), stream])
 
-    def info(self, row: int) -> dict[str, Any]:
-        """A fresh ``info`` dict: Python scalars, and copies of arrays."""
-        info = {}
-        for key, values in self.infos.items():
-            info[key] = values.item(row) if values.ndim == 1 else values[row].copy()
-        return info
-
     def info_reader(self) -> Callable[[], dict[str, Any]]:
-        """``info(0)`` for a batch of one, with the look-ups done beforehand."""
-        if type(self).info is not Batch.info:
-            return partial(self.info, 0)
+        """For a batch of one: each call of the result gives a fresh ``info``, of Python scalars and copied arrays."""
         readers = [(key, values.item if values.ndim == 1 else values[0].copy) for key, values in self.infos.items()]
 
         def read() -> dict[str, Any]:

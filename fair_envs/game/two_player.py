@@ -98,7 +98,7 @@ class TwoPlayerGame(ParallelEnv):
     def _views(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         observation, _, info = self.batch.natures_view(0)
         observations = {LEARNER: self.batch.observations[0].copy(), NATURE: observation}
-        return observations, {LEARNER: self.batch.info(0), NATURE: info}
+        return observations, {LEARNER: self.batch.info_reader()(), NATURE: info}
 
     def render(self) -> Any:
         if not self._seeded:
