@@ -67,9 +67,9 @@ def read_gradebook(path: Path, assignment: str) -> list[Cells]:
     ]
     columns = (each.tolist() for each in sheet.cells.values())
     rows = [dict.fromkeys(COLUMNS, "") | dict(zip(header, row, strict=True)) for row in zip(*columns, strict=True)]
-    if max(number_in(row["format"]) or 0 for row in rows) > FORMAT:
+    if any((number_in(row["format"]) or 0) > FORMAT for row in rows if row["assignment"] or row["feedback"]):
         raise InputError(f"{path} has a later format than this release reads. Upgrade fair-envs.")
-    if others := {row["assignment"] for row in rows} - {"", assignment}:
+    if others := {fold(row["assignment"]) for row in rows} - {"", assignment}:
         warnings.warn(f"{path} holds the marks of {others.pop()!r}. They move to a backup.", stacklevel=2)
         return []
     return [_upgraded(row) if number_in(row["format"]) == 1 else row for row in rows]

@@ -16,7 +16,7 @@ from fair_envs.knapsack.criteria import CRITERIA, PARITY
 from fair_envs.knapsack.labelled import ROLES, read_contexts, read_labelled
 from fair_envs.knapsack.regression import fit_logistic, sigmoid
 from fair_envs.knapsack.state import ACCOUNT
-from fair_envs.records.decisions import positive_for, read_decisions
+from fair_envs.records.decisions import played_decisions, positive_for, read_decisions
 from fair_envs.records.findings import DecisionFindings, audit_decisions
 from fair_envs.records.passed_over import Ranking
 from fair_envs.records.rates import Z_95
@@ -88,7 +88,7 @@ def own_table(settings: Mapping[str, Any]) -> OwnTable:
     )
     if "decision" not in table:
         return own
-    rows, yes, notes = read_decisions(table, settings.get("positive"))
+    rows, yes, notes = played_decisions(table, settings.get("positive"))
     groups, labels = (
         table.groups("group"),
         table.binary("label", positive_for(table, "label", settings.get("positive"))),

@@ -73,3 +73,18 @@ def read_decisions(table: Table, positive: Any) -> tuple[np.ndarray, np.ndarray,
     rows = np.flatnonzero(stated)
     undecided = [f"{len(table) - len(rows):,} row(s) with no {name!r} count as undecided, and are left out."]
     return rows, table.take(rows).binary("decision", wanted), undecided * (len(rows) < len(table))
+
+
+def played_decisions(table: Table, positive: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """As ``read_decisions``, for a table that has lost its incomplete rows. Those are often the refused."""
+    lost = sum(count for why, count in table.counts["reasons"].items() if why.startswith("with no "))
+    if lost and len(table.groups("decision").names) == 1:
+        raise InputError(
+            f"{lost:,} row(s) lack a value, and all the others have the same {table.name('decision')!r}, so these "
+            "decisions cannot be compared with an agent's. `audit` needs no outcomes, and takes every row."
+        )
+    rows, yes, notes = read_decisions(table, positive)
+    warning = (
+        f"Warning: recorded leaves out the {lost:,} row(s) that lack a value. For its rates and gaps, use `audit`."
+    )
+    return rows, yes, notes + [warning] * bool(lost)

@@ -12,7 +12,7 @@ from fair_envs.tables.numbers import is_numeral
 from fair_envs.tables.sheet import Sheet
 from fair_envs.tables.words import fold
 
-_SUMMARY = re.compile(r"(grand |sub)?total[se]?|totaal|sum|summe|gesamt|average|mean|median|maximum|max \w+s")
+_SUMMARY = re.compile(r"(grand |sub)?total[se]?|totaal|sum(me)?|gesamt|average|mean|median|max(imum| points| marks)")
 #: Canvas's gradebooks begin and end with these.
 _NOBODY = ("points possible", "student, test")
 

@@ -200,3 +200,12 @@ def test_recorded_loans_stand_beside_the_agents(run, lent, reward, gap):
     assert (found["mean_reward"], found["gap/demographic-parity"]) == (reward, gap)
     assert found["regret"] == pytest.approx(100 * (0.55 - reward), abs=1e-6)
     assert (found["violation"] > 0) == bool(gap)
+
+
+@pytest.mark.parametrize(("problem", "outcome"), [("secretary", "truth"), ("knapsack", "label")])
+def test_outcomes_known_only_after_a_yes_are_pointed_out(run, problem, outcome):
+    table = {"group": ["a", "b"] * 6, outcome: [1, 0, 0, 1] * 2 + [None] * 4, "decision": [1] * 8 + [0] * 4}
+    code, _, errors = run(problem, table, "--agent=random")
+    assert (code, "all the others have the same 'decision'" in errors) == (2, True)
+    table["decision"][0], short = 0, ["--set=horizon=8"] * (problem == "knapsack")
+    assert "recorded leaves out the 4 row(s)" in run(problem, table, "--agent=random", *short)[1]

@@ -101,3 +101,13 @@ def test_a_file_that_is_no_gradebook_is_left_alone(on_paper):
     on_paper(CLASS, code=2)
     assert "is not a gradebook" in on_paper.said
     assert Path("marks.csv").read_text() == "name,mark\nada,1\n"
+
+
+def test_a_row_of_sums_is_kept_and_a_later_format_is_refused(on_paper):
+    on_paper(CLASS)
+    with open("marks.csv", "a", encoding="utf-8") as file:
+        file.write("Total,240,,,,6,,,240,\n")
+    assert on_paper(CLASS)["Total"]["score"] == "240"
+    edit({"ada": {"format": "3"}})
+    on_paper(CLASS, code=2)
+    assert "later format" in on_paper.said

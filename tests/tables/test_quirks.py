@@ -53,6 +53,7 @@ def test_a_row_that_is_nobody_is_dropped_and_reported(read, text):
     [
         ("name,mark\nAna,1\nRaj,2\nLee,3\n", 3, False),
         ("name,mark\nMax,90\nRaj,2\nLee,3\n", 3, False),
+        ("name,mark\nAna,90\nRaj,2\nMax Jones,3\n", 3, False),
         ("name,mark\nc1,10\nc2,20\nc3,30\nc4,60\n", 4, True),
         (PEOPLE + "Jo,red,228\n", 5, True),
         (PEOPLE.replace("Ana", "Mögliche Punkte,,100\nAna"), 5, True),

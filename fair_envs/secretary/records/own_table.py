@@ -10,7 +10,7 @@ from fair_envs.core.batch import Metrics
 from fair_envs.core.checks import only_for, whole_number
 from fair_envs.core.errors import InputError
 from fair_envs.core.room import OwnTable
-from fair_envs.records.decisions import read_decisions
+from fair_envs.records.decisions import played_decisions
 from fair_envs.secretary.applicants import is_fitted, played_rows, read_applicants, read_pool
 from fair_envs.secretary.scenarios import DEFAULT_N
 
@@ -29,7 +29,7 @@ def own_table(settings: Mapping[str, Any]) -> OwnTable:
         return own
 
     pool, played = read_pool(table, None, None, margin, split)[0], played_rows(table, margin, split)
-    decided, yes, notes = read_decisions(table, settings.get("positive"))
+    decided, yes, notes = played_decisions(table, settings.get("positive"))
     members, taken = np.flatnonzero(np.isin(played, decided)), yes[np.isin(decided, played)]
     if not taken.any():
         raise InputError(f"Nobody was taken among the {len(played):,} rows that are played. `audit` takes all rows.")
