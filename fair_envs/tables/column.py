@@ -74,8 +74,7 @@ class Column:
         return self.format != "text" and 2 * sum(map(dates.looks_like_date, sample)) > len(sample)
 
     def numbers(self, rows: np.ndarray, cure: str = "Correct it, or empty it to leave the row out.") -> np.ndarray:
-        values = self.values[rows]
-        if len(bad := rows[~np.isfinite(values)]):
+        if len(bad := rows[~np.isfinite(values := self.values[rows])]):
             others = f" ({len(bad):,} rows have this fault)" * (len(bad) > 1)
             numeral = is_numeral(self.texts(bad[:1])[0]) and np.isnan(self.values[bad[0]])
             fault = "is not written like the column's other numbers" if numeral else "is not a finite number"
