@@ -17,6 +17,11 @@ class Agent:
         import late
         return helper.ACTION * late.FACTOR
 """
+PLAIN = """
+class Agent:
+    def reset(self, problem, rng): pass
+    def act(self, observation, reward, info): return {}
+"""
 
 
 def filled(agent):
@@ -53,7 +58,7 @@ def test_a_decorator_that_hides_the_signature_hides_neither_a_policy_nor_a_maker
 @pytest.mark.parametrize("draw", ["np.random.random()", "random.random()", "torch.rand(1).item()"])
 def test_an_agent_that_draws_from_a_global_generator_repeats(cli, tmp_path, draw):
     module = {"np": "numpy as np"}.get(draw.split(".")[0], draw.split(".")[0])
-    (tmp_path / "mine.py").write_text(f"import {module}\ndef policy(observation):\n    return int({draw} < 0.1)\n")
+    (tmp_path / "mine.py").write_text(f"import {module}" + PLAIN.format(f"int({draw} < 0.1)"))
     command = ["run", "secretary/total", "--agent", tmp_path / "mine.py", "--episodes", 4, "--json", "--seed"]
     first, again, other = (json.loads(cli(*command, seed)[1])["agents"] for seed in (1, 1, 2))
     assert first == again != other
@@ -74,7 +79,7 @@ def test_enforce_false_is_obeyed_on_a_task_that_enforces():
 
 def test_control_characters_in_a_name_never_reach_the_terminal(cli, tmp_path):
     path = tmp_path / "\x1b[2Jmine.py"
-    path.write_text("def policy(observation):\n    return 1\n")
+    path.write_text(PLAIN.format(1))
     code, out, errors = cli("run", "secretary/quotas", "--set", "enforce=false", "--agent", path, "--episodes", 9)
     assert code == 0 and "\x1b" not in out + errors and out.count(r"\x1b[2Jmine.py") == 2
 

@@ -57,6 +57,13 @@ def test_a_vector_episode_that_is_cut_short_is_reported_as_a_single_one_is(mode,
     assert pd.read_csv(tmp_path / "log.csv")["truncated"].tolist() == [True, True]
 
 
+@pytest.mark.parametrize("case", DEFAULTS, ids=str)
+def test_torchrls_probe_with_an_unknown_keyword_gets_the_error_that_it_expects(case):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'from_pixels'") as caught:
+        gym.make(case.env_id, from_pixels=False)
+    assert isinstance(caught.value, InputError)
+
+
 def test_too_many_curve_points_are_refused():
     with pytest.raises(InputError, match="curve_points.*10,000"):
         wrappers.RecordRegret(gym.make("PosetSecretary-v0"), curve_points=10**6)
