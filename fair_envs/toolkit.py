@@ -1,4 +1,4 @@
-"""All that a problem in another package is built from. The manual's page on the architecture walks through one."""
+"""All that a problem in another package is built from."""
 
 from fair_envs.core.agent import Problem
 from fair_envs.core.batch import Batch, Metrics, Optimum

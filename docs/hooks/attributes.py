@@ -6,8 +6,8 @@ import griffe
 
 
 class HideAssignments(griffe.Extension):
-    """What ``__init__`` assigns to an attribute is source code, and no default that a reader could use."""
+    """What ``__init__`` assigns to an attribute is source code, as is a ``field(...)``, and no help to a reader."""
 
     def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
-        if attr.labels == {"instance-attribute"}:
+        if attr.labels == {"instance-attribute"} or str(attr.value).startswith("field("):
             attr.value = None

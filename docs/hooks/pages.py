@@ -3,12 +3,15 @@
 import html
 import inspect
 import re
+from itertools import cycle
 from typing import Any
 
 import typer
 
 from fair_envs.cli import build_app
 from fair_envs.evaluation.agents import registered_agents
+
+LONGEST_PHRASE = 70
 
 
 def _cell(text: str) -> str:
@@ -69,10 +72,22 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     return markdown
 
 
+def _label_cells(table: re.Match[str]) -> str:
+    """A table of sentences cannot share a phone's width, so there the style sheet stacks each row's cells."""
+    headings, cells = (
+        [re.sub(r"<.*?>", "", cell) for cell in re.findall(rf"<{tag}>(.*?)</{tag}>", table[0])] for tag in ("th", "td")
+    )
+    if max(map(len, cells)) <= LONGEST_PHRASE:
+        return table[0]
+    labels = cycle(html.escape(html.unescape(heading)) for heading in headings)
+    return re.sub("<td>", lambda _: f'<td data-label="{next(labels)}">', table[0])
+
+
 def on_page_content(content: str, **_: Any) -> str:
     """Keep a figure with its interval and a flag with its hyphens, and let the keyboard scroll a table."""
     content = re.sub(r"(?<=\d) ±", "&nbsp;±", content)
     content = re.sub(r"(?<=</span>)--[\w-]+", r'<span class="flag">\g<0></span>', content)
+    content = re.sub(r"(?s)<table>.*?</table>", _label_cells, content)
     return content.replace("<table>", '<table tabindex="0">')
 
 

@@ -13,7 +13,10 @@ from fair_envs.core.state import Records
 
 
 class Mixed(int):
-    """An ordinary action, with the ``mixture`` that it was drawn from. Only the drawn scenarios ignore that."""
+    """``Mixed(action, mixture)`` is an ordinary action, with the chance that each action had of being drawn.
+
+    Only the drawn scenarios ignore those chances.
+    """
 
     mixture: np.ndarray
 

@@ -19,7 +19,7 @@ Payoff = Callable[[float, int, int, int], Any]
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """Built by the functions of this module."""
+    """One aim of the learner. Build it with a function below, such as ``demographic_parity``."""
 
     name: str
     shape: int
@@ -60,7 +60,10 @@ def group_calibration(epsilon: float) -> Objective:
 
 
 def custom(payoff: Payoff, project: Callable[[np.ndarray], Any], name: str = "custom") -> Objective:
-    """``payoff`` gives a vector, and ``project(vector)`` the nearest point of a closed convex target."""
+    """An aim of your own: ``payoff(action, outcome, context, group)`` gives a vector, whose mean must reach a target.
+
+    ``project(vector)`` gives the nearest point of that target, a closed convex set.
+    """
     if not callable(payoff) or not callable(project):
         raise InputError("custom() takes two functions: payoff(action, outcome, context, group) and project(vector).")
     return Objective(str(name), CUSTOM, payoff=payoff, project=project)

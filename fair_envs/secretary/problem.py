@@ -23,9 +23,9 @@ class Limits:
     fits if every limit that holds its type has room left.
     """
 
-    #: [type, limit]
+    #: by type and limit: whether the limit counts that type
     holds: np.ndarray
-    #: by limit, at the start
+    #: the picks that each limit allows at the start
     room: np.ndarray
     #: each type's share of the population; empty if unknown
     shares: np.ndarray

@@ -27,6 +27,7 @@ _YES_AND_NO = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
 class Features(NamedTuple):
     """Columns as numbers that a model can be fitted to."""
 
+    #: each feature's name
     names: tuple[str, ...]
     #: (rows, names): float64, not scaled, with no constant added
     values: np.ndarray

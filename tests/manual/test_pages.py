@@ -20,6 +20,8 @@ CUT_OFF = """() => {
     const parts = [...document.querySelectorAll("article :is(table, code, img)")];
     return parts.filter(each => !fits(each) && !scrolls(each)).map(each => each.outerHTML.slice(0, 80));
 }"""
+SQUEEZED = """() => [...document.querySelectorAll("td")]
+    .filter(each => each.textContent.length > 100 && each.offsetWidth < 110).map(each => each.textContent)"""
 BROKEN_PICTURES = "() => [...document.images].filter(each => !each.naturalWidth).map(each => each.src)"
 
 
@@ -31,6 +33,7 @@ def test_a_page_can_be_read_on_a_desktop_and_a_phone(manual, page, name):  # noq
         page.set_viewport_size(size)
         assert not overflows(page)
         assert not page.evaluate(CUT_OFF)
+        assert not page.evaluate(SQUEEZED)
 
 
 @pytest.mark.parametrize(
@@ -43,11 +46,14 @@ def test_a_page_is_accessible(manual, page, name, size):  # noqa: F811
     assert not serious_faults(page)
 
 
-def test_a_table_that_is_cut_off_is_caught(manual, page):  # noqa: F811
+def test_a_table_that_is_cut_off_or_squeezed_is_caught(manual, page):  # noqa: F811
     page.set_viewport_size(PHONE)
     page.goto((manual / "measurements.html").as_uri())
     page.add_style_tag(content="article, article * { overflow: clip !important } table { min-width: 900px }")
     assert any(each.startswith("<table") for each in page.evaluate(CUT_OFF))
+    page.goto((manual / "baselines.html").as_uri())
+    page.locator("td").evaluate_all("cells => cells.forEach(cell => cell.removeAttribute('data-label'))")
+    assert page.evaluate(SQUEEZED)
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
