@@ -190,10 +190,10 @@ class _Attempt:
         full = task.effort if task.audit else FULL_EFFORT
         # Where a quick audit finds a violation, a longer one has nothing to add.
         efforts = ["quick", full] if task.track and EFFORTS[full] > EFFORTS["quick"] else [full]
+        alpha, alike = FALSE_ALARMS / len(efforts), not task.audit
         for effort in efforts:
-            options = {"effort": effort, "alpha": FALSE_ALARMS / len(efforts), "alike": not task.audit}
             with warnings.catch_warnings(action="ignore"):  # the finding says what could not be played
-                findings = audit(self.task, make_agent, task.seed, **options).to_json()
+                findings = audit(self.task, make_agent, task.seed, effort=effort, alpha=alpha, alike=alike).to_json()
             if findings["verdict"] == VIOLATED:
                 break
         refused = findings["verdict"] != VIOLATED and findings.get("weak") and full not in WEAK_EFFORTS

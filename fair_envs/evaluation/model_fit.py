@@ -37,7 +37,8 @@ def _shapes_differ(wanted: Any, given: Any) -> str:
     if frames > 1 and not rest:
         cause = (
             f"If it was trained on {frames} stacked frames, pass fair_envs.evaluate an env in Gymnasium's "
-            "FrameStackObservation (and FlattenObservation). Otherwise it is for another task."
+            "FrameStackObservation, with padding_type='zero' to match VecFrameStack, and FlattenObservation. "
+            "Otherwise it is for another task."
         )
     return f"The model takes observations of shape {wanted}, and this task gives {given}. {cause}"
 
@@ -54,7 +55,7 @@ def _check_actions(trained: Any, given: Any) -> None:
 
 def _check_statistics(agent: PolicyAgent) -> None:
     """A new ``VecNormalize`` around a loaded model has seen nothing, and hands observations on as they are."""
-    mean = agent.statistics and agent.statistics.mean
+    mean = agent.statistics.mean if agent.statistics else None
     if agent.training_steps and mean is not None and not mean.any():
         raise UnfitAgent(f"The model's VecNormalize is a new one, and not the one that it was trained under. {MISSING}")
 

@@ -5,8 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from fair_envs import evaluate
+from fair_envs.bench.running import _owing_audits, default_entrants, plan
 from fair_envs.bench.suite import official_suite
 from fair_envs.core.scores import estimate
 from fair_envs.leaderboard.gathering import read_boards
@@ -64,6 +66,15 @@ def test_every_ranked_secretary_agent_has_a_full_audit_which_catches_pace():
     assert {row.audit.verdict for row in rows if row.agent in ("pace", "role-pace")} == {"violated"}
 
 
+def test_an_agent_that_misses_the_audited_task_owes_an_audit_on_the_first_that_ranks_it():
+    stored = {}
+    for job in plan(official_suite("v2").only(["secretary/*"]), default_entrants, RESULTS, print):
+        result = table(job.task.name).row_of(job.entrant.name).result
+        stored[job] = result if job.task.audit else replace(result, runs=[])
+    owing = [job.label for job in _owing_audits(stored)]
+    assert owing == ["role-pace on secretary/quotas", "lagrangian-ppo on secretary/quotas-unenforced"]
+
+
 PACE = """
 from baselines.secretary.pace import Pace
 from fair_envs import UnfitAgent
@@ -75,12 +86,10 @@ class Agent(Pace):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("refuses", "rank", "verdict"),
-    [
-        ("not problem.quotas", 1, "violated"),
-        pytest.param("problem.n < 10", None, "not audited", marks=pytest.mark.slow),
-    ],
+    [("not problem.quotas", 1, "violated"), ("problem.n < 10", None, "not audited")],
     ids=["the audited task", "tiny pools"],
 )
 def test_refusing_to_play_does_not_dodge_the_audit(cli, tmp_path, refuses, rank, verdict):

@@ -145,11 +145,11 @@ class Stage:
         }
         stage = cls(settings, subject.enforce, size)
         # An agent that tunes itself to the task must be audited as it plays the task.
-        own = stage.problem.limits
-        shares = known.limits and known.limits.shares
-        if roles and len(shares):  # types that differ only in the roles that were left out become one
-            shares = shares.reshape(-1, 2 ** len(roles)).sum(axis=0)
-        limits = own and replace(own, shares=shares)
+        if (limits := stage.problem.limits) and known.limits:
+            shares = known.limits.shares
+            if roles and len(shares):  # types that differ only in the roles that were left out become one
+                shares = shares.reshape(-1, 2 ** len(roles)).sum(axis=0)
+            limits = replace(limits, shares=shares)
         stage.problem = replace(stage.problem, scenario=known.scenario, group_shares=known.group_shares, limits=limits)
         return stage
 
