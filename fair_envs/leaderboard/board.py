@@ -103,7 +103,12 @@ class Board:
             for table in self.tables
             for row in table.rows
         ]
-        found = [(whose, row.audit) for whose, row in rows]
+        # Enforced quotas fail a plain audit by design, whoever plays, so that verdict stays on its own task.
+        found = [
+            (whose, row.audit)
+            for whose, row in rows
+            if not (row.result.definition["enforce"] and row.result.definition["audit"])
+        ]
         for whose, row in rows:
             if row.audit is None or row.audit.effort in WEAK_EFFORTS:
                 row.audit = max([row.audit, *(audit for other, audit in found if other == whose)], key=strength)

@@ -28,6 +28,8 @@ def test_a_reference_is_not_the_overall_winner_for_want_of_rivals(tmp_path):
     assert "ranked on all of" not in (tmp_path / "leaderboard.md").read_text()
 
 
-def test_v1s_trained_agents_are_marked_though_their_files_give_no_budget():
-    (board,) = read_boards([Path(__file__).parents[2] / "benchmarks" / "results" / "v1" / "secretary" / "interval"])
-    assert {row.agent for row in board.tables[0].rows if row.is_trained} == {"pretrained", "pretrained-fair"}
+def test_v1_marks_its_trained_agents_and_blames_nobody_elsewhere_for_its_quotas():
+    (board,) = read_boards([Path(__file__).parents[2] / "benchmarks" / "results" / "v1" / "secretary"])
+    total = board.tables[0]
+    assert {row.agent for row in total.rows if row.is_trained} == {"pretrained", "pretrained-fair"}
+    assert [row.agent for row in total.ranked if row.audit.verdict == "violated"] == ["pace"]
