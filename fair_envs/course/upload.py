@@ -130,12 +130,12 @@ def write_upload(
 
 def _save(gradebook: Path, platform: str, separator: str, rows: list[list[str]]) -> Path:
     """As the platform reads it, however a spreadsheet has saved the export since."""
-    tabs, text = platform == "Blackboard" and separator == "\t", io.StringIO()
-    quoting = csv.QUOTE_ALL if platform == "Blackboard" else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter="\t" if tabs else ",", quoting=quoting).writerows(rows)
-    path = gradebook.with_name(f"{gradebook.stem}-{platform.lower()}.{'xls' if tabs else 'csv'}")
+    blackboard, text = platform == "Blackboard", io.StringIO()
     # Canvas would take a byte-order mark for a part of the first title.
-    write_keeping_backup(
-        path, text.getvalue().encode("utf-16" if tabs else "utf-8" if platform == "Canvas" else "utf-8-sig")
-    )
+    suffix, delimiter, encoding = "csv", ",", "utf-8" if platform == "Canvas" else "utf-8-sig"
+    if blackboard and separator == "\t":
+        suffix, delimiter, encoding = "xls", "\t", "utf-16"
+    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if blackboard else csv.QUOTE_MINIMAL).writerows(rows)
+    path = gradebook.with_name(f"{gradebook.stem}-{platform.lower()}.{suffix}")
+    write_keeping_backup(path, text.getvalue().encode(encoding))
     return path
