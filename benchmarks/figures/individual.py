@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 import fair_envs
-from fair_envs.core import plots
 from fair_envs.core.scores import estimate, with_interval
 
 #: (scenario, agent, horizon, episodes) -> metric -> the reference's mean and 95% margin
@@ -25,7 +24,6 @@ REFERENCE = {
     ("merit", "fair-chain", 10**4, 1000): {"regret": "746 ±20", "violation": "0", "unfair_rounds": "0"},
     ("merit", "top-interval", 10**4, 1000): {"regret": "86 ±2", "violation": "9,577 ±55", "unfair_rounds": "634 ±66"},
 }
-PICTURED = {"cautious-lp": "individual-lending.png", "fair-chain": "individual-merit.png"}
 
 
 def main(out: Path) -> None:
@@ -37,10 +35,6 @@ def main(out: Path) -> None:
         print(f"{scenario:<8} {agent:<30} T = {horizon:<7,} {'; '.join(figures)}", flush=True)
         if agent.startswith("constant"):
             constants.append([row["regret"] for row in report.rows])
-        if agent in PICTURED and horizon == 10**4:
-            figure = plots.new_figure(12.8, 5.4)
-            report.sample.draw(figure, 0)
-            plots.save(figure, out / PICTURED[agent])
     # Regret is linear in the level, so the best constant is 0 or 1.
     hindsight = with_interval(estimate(np.min(np.array(constants), axis=0)))
     print(f"lending  each episode's best constant, in hindsight: regret {hindsight} (reference 1,480 ±48)")

@@ -27,8 +27,8 @@ ROOM = Room(
     scenarios=SCENARIOS,
     default_scenario=DEFAULT_SCENARIO,
     regret_means=(
-        "Regret is the expected reward lost against the best fixed policy that keeps the limits on average. The limits "
-        "are on the ledger, unless counted is set. An agent that breaks them can have negative regret."
+        "Regret is the expected reward lost against the best fixed policy that keeps the limits on average. "
+        "An agent that breaks them can have negative regret."
     ),
     episodes=20,
     headline=("regret", "violation", "mean_reward", "ledger/", "gap/", "window_gap/"),

@@ -10,7 +10,7 @@ from fair_envs.core.streams import NOISE, normal, open_stream
 from fair_envs.pricing.binomial import binomial
 from fair_envs.pricing.curves import mean_demand
 from fair_envs.pricing.instance import CUSTOMERS
-from fair_envs.pricing.memory import charge, remember
+from fair_envs.pricing.memory import charge, remember, set_bounds
 
 OBSERVATION_BOUND = 10.0
 
@@ -97,15 +97,21 @@ def play(
 
         # Period by period while the memory still moves; after that every period costs the same.
         t, end, violation, settled = episode.clock, episode.clock + episode.periods, 0.0, False
+        bounds_changed, worst = True, 0.0
         while t < end:
             repeats = end - t if settled else 1
-            violation += repeats * charge(market, rules)
+            if bounds_changed:
+                worst = charge(market, rules)
+            violation += repeats * worst
             for segment in market:
                 segment.cost += repeats * settings.list_price * segment.shortfall
             if t + repeats >= episode.path_due:
                 _record_path(path[row], episode, market, t + repeats)
             if not settled:
-                moved = remember(market, rules, history[row], t, settings)
+                moved = remember(market, history[row], t, settings)
+                bounds_changed = moved or settings.gouging_window > 0
+                if bounds_changed:
+                    set_bounds(market, rules, t, settings)
                 settled = not moved and t - episode.clock >= history.shape[1]
             t += repeats
 

@@ -41,8 +41,8 @@ def _extreme(history: np.ndarray, i: int, t: int, window: int, sign: float, know
 
 
 @inlined
-def remember(market: Records, rules: Records, history: np.ndarray, t: int, settings: Record) -> bool:
-    """Add period t, set the next period's bounds, and say whether a remembered extreme moved."""
+def remember(market: Records, history: np.ndarray, t: int, settings: Record) -> bool:
+    """Add period t, and say whether a remembered extreme moved."""
     window, recent, moved = settings.window, settings.gouging_window, False
     for i, segment in enumerate(market):
         x, most, least = segment.discount, segment.most, segment.least
@@ -55,16 +55,23 @@ def remember(market: Records, rules: Records, history: np.ndarray, t: int, setti
             )
         moved |= (most != segment.most) | (least != segment.least)
         segment.most, segment.least = most, least
-        segment.floor, segment.ceiling = 0.0, settings.max_discount
         if recent:
             segment.recent_sum += x - (history[(t - recent) % len(history), i] if t >= recent else 0.0)
-            mean_price = 1 - segment.recent_sum / min(t + 1, recent)
-            segment.floor = max(0.0, 1 - settings.gouging_cap * mean_price)
         if len(history):
             history[t % len(history), i] = x
+    return moved
+
+
+@inlined
+def set_bounds(market: Records, rules: Records, t: int, settings: Record) -> None:
+    """The floors and ceilings that hold after period t."""
+    for segment in market:
+        segment.floor, segment.ceiling = 0.0, settings.max_discount
+        if settings.gouging_window:
+            mean_price = 1 - segment.recent_sum / min(t + 1, settings.gouging_window)
+            segment.floor = max(0.0, 1 - settings.gouging_cap * mean_price)
     for rule in rules:
         payer, other = market[rule.payer], market[rule.other]
         payer.floor = max(payer.floor, rule.gain * other.most - rule.offset)
         if settings.two_sided:
             other.ceiling = min(other.ceiling, (payer.least + rule.offset) / rule.gain)
-    return moved
