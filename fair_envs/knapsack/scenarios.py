@@ -131,7 +131,8 @@ def built_in(name: str) -> Scenario:
         return replace(built_in("court"), name=name, tolerance=1e-7, repeats=2)
     if name == "court":
         points, groups = _people(17)
-        instance = _court_instance(points, groups, court_logits(*points.T, groups))
+        age, proximity, poverty = points.T
+        instance = _court_instance(points, groups, court_logits(age, proximity, poverty, groups))
         return Scenario(name=name, instance=instance, family=COURT, **_COURT_RULES)
     if name == "drawn-court":
         return Scenario(name=name, instance=draw_court(np.random.default_rng(0)), generator=draw_court, **_COURT_RULES)
