@@ -10,6 +10,8 @@ from fair_envs.training import Trainer
 from fair_envs.training.recipes import recipe_for
 
 TASKS = [f"{problem}/{scenario}" for problem in ENV_IDS for scenario in find_room(problem).scenarios]
+# Every policy scores as random does where enforcement allows one action alone, or no comparison shows who is valued.
+UNLEARNABLE = ("knapsack/court-paper", "secretary/lower-bound")
 
 
 def regret(task, agent, episodes, **settings):
@@ -61,9 +63,8 @@ def test_the_default_budget_finishes_many_episodes(task):
     assert recipe.envs * (recipe.steps // recipe.envs // decisions) >= 100
 
 
-# On court-paper enforcement allows one action alone, so every policy scores as random does.
 @pytest.mark.slow
-@pytest.mark.parametrize("task", [task for task in TASKS if task != "knapsack/court-paper"])
+@pytest.mark.parametrize("task", [task for task in TASKS if task not in UNLEARNABLE])
 def test_the_default_budget_improves_on_random(task):
     policy = Trainer(task).train()
     assert len(policy.record.curve) >= 5
