@@ -15,21 +15,22 @@ AGENTS = (
     "empirical-lp,constants=tuned",
     "thompson",
     "paced-ucb",
-    "paced-ucb,optimism=1.5",
     *(f"generalist,training_seed={run}" for run in range(3)),
     "best-blind",
 )
+#: This option was tried after seeing the episodes of SEED, so it is reported on others.
+BOLDER, OTHER_SEED = "paced-ucb,optimism=1.5", 3
 #: An episode is stuck if, in its second half, it loses a quarter as fast as an agent that never learns.
 STUCK = 75
 
 
 def main(out: Path) -> None:
     print(f"knapsack/random, enforced, {EPISODES} episodes: regret, and episodes stuck")
-    for agent in AGENTS:
-        report = fair_envs.evaluate("knapsack/random", agent, EPISODES, SEED, enforce=True)
+    for agent, seed in [*((agent, SEED) for agent in AGENTS), ("paced-ucb", OTHER_SEED), (BOLDER, OTHER_SEED)]:
+        report = fair_envs.evaluate("knapsack/random", agent, EPISODES, seed, enforce=True)
         late = [curve[-1] - np.interp(5000, report.curve_rounds, curve) for curve in report.curves]
         stuck = sum(each > STUCK for each in late)
-        print(f"{agent:<32} {with_interval(report.summary()['regret']):<14} {stuck}", flush=True)
+        print(f"{agent:<32} seed {seed} {with_interval(report.summary()['regret']):<14} {stuck}", flush=True)
 
     print("paced-ucb on mortgage, enforced, 100 episodes: regret, gaps over 0.05, and the widest")
     for criterion in ("demographic-parity", "equal-opportunity"):
