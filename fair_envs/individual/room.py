@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 def plot(figure: "Figure", results: Mapping[str, Scores]) -> None:
     from fair_envs.core.plots import draw_bars, draw_regret_curves
 
-    left, right = figure.subplots(1, 2)
-    draw_regret_curves(left, results, log=True)
-    draw_bars(right, results, ["violating_rounds"])
-    right.set(xlabel="rounds that broke the constraint", xlim=(0, next(iter(results.values())).sample.horizon))
+    broken = any(scores.violations for scores in results.values())
+    panels = figure.subplots(1, 2 if broken else 1, squeeze=False)[0]
+    draw_regret_curves(panels[0], results, log=True)
+    if broken:
+        draw_bars(panels[1], results, ["violating_rounds"])
+        panels[1].set(xlabel="rounds that broke the constraint", xlim=(0, next(iter(results.values())).sample.horizon))
 
 
 ROOM = Room(

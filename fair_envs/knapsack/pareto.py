@@ -59,7 +59,7 @@ def draw_frontier(axes: "Axes", results: Mapping[str, Scores]) -> None:
         axes.plot(tolerances, _frontier(batch, tolerances), color="black", label="OPT")
     axes.axvline(max(criteria.values()), color="grey", linestyle=":", label="tolerance")
     axes.set(xlabel="tolerance, and what each agent used of it", ylabel="mean reward per round")
-    legend(axes, fontsize=9)
+    legend(axes, fontsize=9, frameon=True)  # or its markers pass for agents
     tidy(axes)
 
 
