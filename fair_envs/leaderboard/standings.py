@@ -137,7 +137,9 @@ class Row:
         budget = "an unstated budget"
         if len(steps) == len(runs):
             budget = f"{'up to ' * (len(set(steps)) > 1)}{max(steps):,} steps"
-        mode = ", playing its likeliest action" * any(run.deterministic for run in runs)
+        greedy = sum(bool(run.deterministic) for run in runs)
+        which = "" if greedy == len(runs) else f"{greedy} of them "
+        mode = f", {which}playing its likeliest action" if greedy else ""
         return f"trained: {len(runs)} run{'s' * (len(runs) > 1)} of {budget}{mode}"
 
     @property

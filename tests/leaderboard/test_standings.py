@@ -98,6 +98,20 @@ def test_an_agent_trained_on_a_transfer_task_has_no_rank_there():
     assert [ranks(result("a", [1, 2], run=trained, track=each))["a"] for each in ("core", "transfer")] == [1, None]
 
 
+@pytest.mark.parametrize(
+    ("modes", "said"),
+    [
+        ((False, False), ""),
+        ((False, True), ", 1 of them playing its likeliest action"),
+        ((True, True), ", playing its likeliest action"),
+    ],
+)
+def test_a_row_says_how_many_runs_played_their_likeliest_action(modes, said):
+    first, second = (result("a", [1, 2], run={"training_steps": 9, "deterministic": mode}) for mode in modes)
+    first.runs.extend(second.runs)
+    assert task_table([first]).rows[0].training == f"trained: 2 runs of 9 steps{said}"
+
+
 def test_the_overall_ranking_covers_only_agents_that_play_every_task():
     def table(task, **levels):
         return task_table([result(name, [level] * 3, task=task) for name, level in {"best-blind": 4, **levels}.items()])
